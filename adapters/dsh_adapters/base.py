@@ -1,0 +1,68 @@
+"""The interface that every adapter implements."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+Message = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a user can say about reaching a store, besides where it is."""
+
+    timeout: float = 10.0
+    headers: Mapping[str, str] = field(default_factory=dict)
+    ca_file: Path | None = None
+    start_command: str | None = None
+
+
+class AdapterError(Exception):
+    """The store cannot be reached at all. The message names the cause and what to do."""
+
+
+class Breakdown(Exception):
+    """A request got no usable response. The adapter needs `restart` before the next one."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        party: Literal["store", "harness"],
+        timed_out: bool = False,
+        stderr: str = "",
+    ) -> None:
+        super().__init__(message)
+        self.party = party
+        self.timed_out = timed_out
+        self.stderr = stderr
+
+
+class Adapter(ABC):
+    """Carries wire messages to a store and back, in order. It knows nothing of the protocol's rules."""
+
+    window = 1
+    """How many requests may wait for their responses at once."""
+
+    can_kill = False
+    """Whether `restart` ends the store's process without warning, as a crash would."""
+
+    @abstractmethod
+    def send(self, request: Message, timeout: float) -> None:
+        """Queue a request without waiting for the store. Any failure is left for `receive` to raise."""
+
+    @abstractmethod
+    def receive(self) -> Message:
+        """Return the well-formed response to the oldest unanswered request, or raise Breakdown."""
+
+    @abstractmethod
+    def restart(self) -> None:
+        """Drop every unanswered request and get ready for new ones. Stored files stay."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Leave no process or folder behind. Safe to call twice, and in any state."""

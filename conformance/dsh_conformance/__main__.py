@@ -1,0 +1,3 @@
+from dsh_conformance.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,51 @@
+"""The `dsh-conformance` command: everything that is not a test run."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+# Each command is a module here with `add_arguments(parser)` and `run(args) -> exit status`.
+COMMANDS = {
+    "init": "write a working provider or harness to start from",
+    "check": "try the first few calls on a store, and say what is wrong",
+    "explain": "show a clause, what it leaves open and an example",
+    "replay": "run saved cases on a store",
+    "serve": "offer a Python provider on stdio or HTTP",
+    "validate": "check exports, entries or audit rows against the protocol",
+    "report": "redraw every report from a report.json",
+    "compare": "list the regressions and fixes between two reports",
+    "matrix": "set many reports side by side on one page",
+}
+CANNOT_RUN = 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    parser = argparse.ArgumentParser(prog="dsh-conformance", description=__doc__)
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported, so each starts quickly.
+        if words[:1] == [name]:
+            command = import_module(f"{__name__}.{name}")
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+    args = parser.parse_args(words)
+    try:
+        status: int = args.run(args)
+    except KeyboardInterrupt:
+        return CANNOT_RUN
+    except Exception as error:
+        from dsh_conformance.errors import EXPLAINED, explain
+
+        if not isinstance(error, EXPLAINED):
+            raise
+        print(f"dsh-conformance: {explain(error)}", file=sys.stderr)
+        return CANNOT_RUN
+    return status
