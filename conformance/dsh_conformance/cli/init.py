@@ -1,0 +1,86 @@
+"""`dsh-conformance init`: copy a working example to start from."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import sys
+from pathlib import Path
+
+import dsh_adapters
+from dsh_conformance.errors import CannotRun
+from dsh_reports.text import printable
+
+# The file that the suite is pointed at comes first.
+FILES = {
+    "python": ("provider.py",),
+    "node": ("store.mjs", "provider.d.ts"),
+    "stdio": ("stdio_harness.py", "dispatcher.py", "provider.py"),
+    "http": ("http_harness.py", "dispatcher.py", "provider.py"),
+}
+HTTP_PORT = "8765"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "kind",
+        choices=FILES,
+        help="a Python provider, a Node module, or a stdio or HTTP harness to port to any language",
+    )
+    parser.add_argument(
+        "path",
+        nargs="?",
+        type=Path,
+        default=Path(),
+        metavar="PATH",
+        help="the folder to write into (default: this one), or a .py or .mjs name for the main file",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    names = FILES[args.kind]
+    targets = _targets(names, args.path)
+    taken = [str(target) for target in targets if os.path.lexists(target)]
+    if taken:
+        raise CannotRun(f"nothing was written, to keep {', '.join(taken)}; give another PATH")
+    targets[0].parent.mkdir(parents=True, exist_ok=True)
+    for name, target in zip(names, targets, strict=True):
+        content = (_examples() / name).read_bytes()
+        with target.open("xb") as file:
+            file.write(content)
+        print(printable(f"wrote {target}"))
+    options = shlex.join(_impl_options(args.kind, targets[0].as_posix()))
+    print("\nTry a few calls, then run the suite:")
+    print(printable(f"  dsh-conformance check {options}"))
+    print(printable(f"  pytest {options}"))
+    return 0
+
+
+def _targets(names: tuple[str, ...], path: Path) -> list[Path]:
+    if path.is_dir() or path.suffix not in (".py", ".js", ".mjs"):
+        return [path / name for name in names]
+    main, *companions = names
+    if path.suffix != Path(main).suffix:
+        raise CannotRun(f"the name of the main file must end in {Path(main).suffix}, unlike {path}")
+    if path.name in companions:
+        raise CannotRun(f"{path.name} is the name of another of the files to write; give another PATH")
+    return [path, *(path.with_name(name) for name in companions)]
+
+
+def _examples() -> Path:
+    """The wheel has the examples inside the package, and a checkout has them beside it."""
+    package = Path(dsh_adapters.__file__).parent
+    return package / "examples" if (package / "examples").is_dir() else package.with_name("examples")
+
+
+def _impl_options(kind: str, main: str) -> list[str]:
+    return {
+        "python": [f"--impl=python:{main}:make_provider"],
+        "node": [f"--impl=node:{main}"],
+        "stdio": [f"--impl=cmd:{shlex.join([sys.executable, main])}"],
+        "http": [
+            f"--impl=http://127.0.0.1:{HTTP_PORT}",
+            f"--impl-start={shlex.join([sys.executable, main, HTTP_PORT])}",
+        ],
+    }[kind]
