@@ -6,3 +6,21 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def clipped(text: str, width: int) -> str:
+    """Printable text of about `width` characters at most, saying how much was left out."""
+    shown = printable(text[:width])
+    if len(text) <= width and len(shown) <= 2 * width:
+        return shown
+    return f"{shown[:width]}... ({len(text):,} characters in all)"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def first_few(lines: list[str], most: int) -> list[str]:
+    if len(lines) <= most:
+        return lines
+    return [*lines[: most - 1], f"... and {len(lines) - most + 1:,} more"]

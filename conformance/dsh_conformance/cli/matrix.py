@@ -1,0 +1,31 @@
+"""`dsh-conformance matrix`: set many reports side by side on one page."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from dsh_reports import matrix, model
+from dsh_reports.text import counted, printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("reports", nargs="+", metavar="REPORT", help="a report.json or its folder")
+    parser.add_argument(
+        "--out",
+        "-o",
+        type=Path,
+        default=Path("matrix.html"),
+        metavar="FILE",
+        help="the page to write (default: %(default)s)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    reports = {source: model.read(source) for source in args.reports}
+    matrix.write(reports, args.out)
+    versions = matrix.suite_versions(reports)
+    if len(versions) > 1:
+        print(printable(f"note: the suite versions differ: {', '.join(versions)}"))
+    print(printable(f"wrote {args.out} from {counted(len(reports), 'report')}"))
+    return 0

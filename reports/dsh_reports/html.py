@@ -1,0 +1,75 @@
+"""report.html, and the page around it that the matrix shares: one file that loads nothing from anywhere."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from dsh_reports import wording
+from dsh_reports.model import Report, failing_cases
+from dsh_reports.text import clipped, counted, first_few
+
+SIGNATURE = '<meta name="generator" content="dsh-memory-conformance">'
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_MOST_CHARACTERS = 4000
+_FILTERS = ("differing", "failed", "warning", "passed", "not-run", "not-claimed")
+
+
+def render(report: Report, replays: Mapping[str, str]) -> str:
+    return page(
+        "report.html",
+        report["clauses"],
+        map(wording.status, report["clauses"]),
+        report=report,
+        replays=replays,
+        failing={clause: [case["id"] for case in cases] for clause, cases in failing_cases(report).items()},
+    )
+
+
+def page(template: str, clauses: Iterable[Mapping[str, Any]], tags: Iterable[str], **values: Any) -> str:
+    """Fill a template that lists `clauses` by area, with a filter for each of the `tags` that they carry."""
+    # Imported here, because the start of every run imports this module.
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from markupsafe import Markup
+
+    def plain(value: object) -> object:
+        is_text = isinstance(value, str) and not isinstance(value, Markup)
+        return clipped(str(value), _MOST_CHARACTERS) if is_text else value
+
+    def prose(text: str) -> Markup:
+        parts = wording.prose_parts(clipped(text, _MOST_CHARACTERS))
+        return Markup().join(Markup("<code>%s</code>") % part if code else part for part, code in parts)
+
+    def lines(texts: list[str]) -> Markup:
+        return Markup("\n").join(clipped(text, _MOST_CHARACTERS) for text in texts)
+
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=plain,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,
+    )
+    environment.filters |= {"prose": prose, "lines": lines, "counted": counted, "first_few": first_few}
+    areas: dict[str, list[Mapping[str, Any]]] = {}
+    for row in clauses:
+        areas.setdefault(row["area"], []).append(row)
+    counts = Counter(tags)
+    script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
+    return environment.get_template(template).render(
+        wording=wording,
+        signature=Markup(SIGNATURE),
+        style=Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8")),
+        script=Markup(script),
+        script_digest="sha256-" + b64encode(sha256(script.encode()).digest()).decode(),
+        areas=areas,
+        choices={tag: counts[tag] for tag in _FILTERS if counts[tag]},
+        **values,
+    )

@@ -1,0 +1,141 @@
+"""report.md, for a GitHub job summary. Text from a store appears only as code, where nothing is markup."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from dsh_reports import terminal, wording
+from dsh_reports.model import ClauseRow, Finding, Report
+from dsh_reports.text import clipped, counted, first_few
+
+SIGNATURE = "<!-- Written by dsh-memory-conformance -->"
+# GitHub drops a step's summary above 1 MiB.
+MAX_BYTES = 1_000_000
+
+_CUT = "The rest does not fit in a job summary. See report.html."
+# What GitHub acts on inside a line, with bare addresses, mentions, emoji names and formulas.
+_MARKUP = r"[\\`*_\[\]<>&~$@#]|:(?=\S)|(?<=www)\."
+_ICONS = {
+    "conformant": "✅",
+    "passed": "✅",
+    "nonconformant": "❌",
+    "failed": "❌",
+    "warning": "⚠️",
+    "incomplete": "⚪",
+    "not-run": "⚪",
+    "not-claimed": "➖",
+}
+
+
+def render(report: Report, replays: Mapping[str, str]) -> str:
+    kept, room = [], MAX_BYTES - len(_CUT) - 1
+    for block in _blocks(report, replays):
+        room -= len(block.encode()) + 2
+        if room < 0:
+            kept.append(_CUT)
+            break
+        kept.append(block)
+    return "\n\n".join(kept) + "\n"
+
+
+def _blocks(report: Report, replays: Mapping[str, str]) -> Iterator[str]:
+    verdict, suite = report["verdict"], report["suite"]
+    yield SIGNATURE
+    yield f"## {_ICONS[verdict]} {_code(wording.subject(report))}: {verdict}"
+    yield f"dsh-memory-protocol v1: **{wording.tally(report)}.**"
+    yield f"{_prose(wording.extent(report))}. Judged by {_code(suite['name'] + ' ' + suite['version'])}."
+    if report["gaps"]:
+        yield "The run is not complete:"
+        yield "\n".join(f"- {_code(gap)}" for gap in first_few(report["gaps"], 20))
+    if "baseline" in report:
+        yield "### Baseline"
+        yield _fenced(terminal.baseline_lines(report["baseline"]))
+    if report["problems"]:
+        yield "### Problems"
+        yield from map(_fenced, terminal.problem_blocks(report["problems"]))
+    yield "### Capabilities"
+    yield _table(
+        ["Capability", "Result", "Covers"],
+        (
+            [_code(row["id"]), _status(row["status"]), _prose(row["summary"])]
+            for row in report["capabilities"]
+        ),
+    )
+    if absent := wording.not_claimed(report):
+        yield "Not claimed, so not judged:"
+        yield "\n".join(f"- {_code(what)}: {_prose(how)}" for what, how in absent)
+    if report["findings"]:
+        yield "### Findings"
+    for finding, row in wording.findings(report):
+        yield _finding(finding, row, replays[row["id"]], wording.is_known(report, row))
+    yield "### Error codes"
+    yield _error_codes(report)
+    yield _clauses(report)
+
+
+def _finding(finding: Finding, row: ClauseRow, replay: str, known: bool) -> str:
+    title = f"#### {_ICONS[wording.status(row)]} {_code(row['id'])} ({row['level']}, {_prose(row['source'])})"
+    extent = f"Fails in {counted(row['failures'], 'case')}" + (", known to the baseline." if known else ".")
+    calls = [line[2:] for line in terminal.finding_lines(finding, row, clipped(replay, 2000))[1:]]
+    return f"{title}\n\n{extent} Rule: {_prose(row['rule'])}\n\n{_fenced(calls)}"
+
+
+def _error_codes(report: Report) -> str:
+    rows = (
+        [
+            _code(row["code"]),
+            f"{row['expected']:,}",
+            f"{row['matched']:,}",
+            ", ".join(map(_code, wording.instead(row))),
+        ]
+        for row in report["errorCodes"]
+    )
+    return _table(["Code", "Expected", "Matched", "Came instead"], rows)
+
+
+def _clauses(report: Report) -> str:
+    rows = (
+        [
+            _code(row["id"]),
+            row["level"],
+            _status(wording.status(row)),
+            f"{row['cases']:,}",
+            f"{row['failures']:,}",
+        ]
+        for row in report["clauses"]
+    )
+    table = _table(["Clause", "Level", "Result", "Cases", "Failures"], rows)
+    return f"<details>\n<summary>Every clause</summary>\n\n{table}\n\n</details>"
+
+
+def _status(status: str) -> str:
+    return f"{_ICONS[status]} {status.replace('-', ' ')}"
+
+
+def _table(header: list[str], rows: Iterable[list[str]]) -> str:
+    # A bar ends a cell even inside code.
+    lines = [header, ["---"] * len(header), *([cell.replace("|", "\\|") for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _prose(text: str) -> str:
+    parts = wording.prose_parts(clipped(text, 1000))
+    return "".join(_code(part) if code else re.sub(_MARKUP, r"\\\g<0>", part) for part, code in parts)
+
+
+def _code(text: str) -> str:
+    text = clipped(text, 1000) or " "
+    ticks = _more_backticks_than_in(text)
+    padding = " " if "`" in text else ""
+    return f"{ticks}{padding}{text}{padding}{ticks}"
+
+
+def _fenced(lines: list[str]) -> str:
+    text = "\n".join(lines)
+    fence = _more_backticks_than_in(text).ljust(3, "`")
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def _more_backticks_than_in(text: str) -> str:
+    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)

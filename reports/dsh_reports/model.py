@@ -1,0 +1,161 @@
+"""The shape of report.json, and what follows from it. Importing this costs next to nothing."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+FORMAT = 1
+
+Verdict = Literal["conformant", "nonconformant", "incomplete"]
+ClauseStatus = Literal["passed", "failed", "not-claimed", "not-run"]
+CapabilityStatus = Literal["passed", "failed", "incomplete", "not-claimed"]
+Origin = Literal["written", "generated", "user"]
+
+
+class Suite(TypedDict):
+    name: str
+    version: str
+
+
+class Implementation(TypedDict):
+    name: str
+    version: str
+    impl: str
+
+
+class Run(TypedDict):
+    profile: str
+    seed: int
+    sequences: int | None
+    strict: bool
+    filtered: bool
+    finished: bool
+    startedAt: str
+    seconds: float
+
+
+class CapabilityRow(TypedDict):
+    id: str
+    status: CapabilityStatus
+    required: bool
+    summary: str
+    howToClaim: str
+
+
+class ClauseRow(TypedDict):
+    id: str
+    level: str
+    area: str
+    source: str
+    rule: str
+    capability: str
+    byChance: bool
+    status: ClauseStatus
+    reason: str
+    cases: int
+    failures: int
+
+
+class Finding(TypedDict):
+    clause: str
+    caseId: str
+    steps: list[str]
+    step: int | None
+    expected: str
+    actual: str
+    case: dict[str, Any]
+
+
+class ErrorCodeRow(TypedDict):
+    code: str
+    expected: int
+    matched: int
+    instead: dict[str, int]
+
+
+class CaseRow(TypedDict):
+    id: str
+    origin: Origin
+    violations: list[str]
+
+
+class Problem(TypedDict):
+    party: Literal["store", "harness", "suite"]
+    message: str
+    caseId: str | None
+    stderr: str
+
+
+class BaselineReview(TypedDict):
+    file: str
+    known: list[str]
+    new: list[str]
+    stale: list[str]
+
+
+class Totals(TypedDict):
+    cases: int
+    calls: int
+
+
+class _OptionalMembers(TypedDict, total=False):
+    plannedCases: list[str]
+    baseline: BaselineReview
+
+
+class Report(_OptionalMembers):
+    format: int
+    verdict: Verdict
+    gaps: list[str]
+    suite: Suite
+    implementation: Implementation
+    run: Run
+    capabilities: list[CapabilityRow]
+    clauses: list[ClauseRow]
+    findings: list[Finding]
+    errorCodes: list[ErrorCodeRow]
+    cases: list[CaseRow]
+    problems: list[Problem]
+    totals: Totals
+
+
+def read(path: Path | str) -> Report:
+    """Read a report.json, or the one in a folder. Raises ReportError with the cause."""
+    from dsh_reports.reader import read_report
+
+    return read_report(Path(path))
+
+
+def failed(report: Report, level: str) -> list[ClauseRow]:
+    return [row for row in report["clauses"] if row["status"] == "failed" and row["level"] == level]
+
+
+def fails_the_run(row: ClauseRow, run: Run) -> bool:
+    return row["status"] == "failed" and (row["level"] == "MUST" or run["strict"])
+
+
+def failing_cases(report: Report) -> dict[str, list[CaseRow]]:
+    """The cases that violate each clause."""
+    by_clause: dict[str, list[CaseRow]] = {}
+    for case in report["cases"]:
+        for clause in case["violations"]:
+            by_clause.setdefault(clause, []).append(case)
+    return by_clause
+
+
+def is_thorough(run: Run) -> bool:
+    """Whether the run had all the written cases and generated ones too."""
+    return run["finished"] and not run["filtered"] and run["profile"] != "quick"
+
+
+def search_of(run: Run) -> str:
+    """What decides the generated cases of a run, in words."""
+    sequences = "" if run["sequences"] is None else f", {run['sequences']} sequences"
+    return f"{run['profile']}, seed {run['seed']}{sequences}"
+
+
+def repeats(run: Run, search: str) -> bool:
+    """Whether the run had every generated case of an earlier search."""
+    ended_by_the_clock = run["profile"] == "deep" and run["sequences"] is None
+    return is_thorough(run) and not ended_by_the_clock and search_of(run) == search

@@ -1,0 +1,81 @@
+"""The cases/ folder of a report, which a user may add to, edit, or pass back as --impl-cases."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+
+from dsh_reports.files import write_text
+from dsh_reports.model import Finding, Report
+from dsh_reports.text import printable
+
+# The digests of the files that we wrote. A file that is not listed, or was edited since, is the user's.
+LEDGER = ".written"
+
+
+class SavedCases:
+    def __init__(self, report_folder: Path) -> None:
+        self._folder = report_folder / "cases"
+        self._ours = self._unchanged_files()
+
+    def path(self, finding: Finding) -> Path:
+        """cases/<clause>.json, or <clause>.2.json and so on where that name is the user's."""
+        text = _case_file(finding).encode()
+        names = (finding["clause"] + (f".{n}.json" if n > 1 else ".json") for n in count(1))
+        return next(
+            path
+            for path in map(self._folder.joinpath, names)
+            if path in self._ours or not path.exists() or (path.is_file() and path.read_bytes() == text)
+        )
+
+    def replay_command(self, impl: str, finding: Finding) -> str:
+        path = self.path(finding)
+        if path.is_relative_to(Path.cwd()):
+            path = path.relative_to(Path.cwd())
+        argument = f"./{path.as_posix()}" if str(path).startswith("-") else path.as_posix()
+        return printable(shlex.join(["dsh-conformance", "replay", f"--impl={impl}", argument]))
+
+    def save(self, report: Report) -> None:
+        current = set()
+        for finding in report["findings"]:
+            path = self.path(finding)
+            if path in self._ours or not path.exists():
+                write_text(path, _case_file(finding))
+                current.add(path)
+        # Earlier cases may be this run's input, or that of the next whole run.
+        has_user_cases = any(case["origin"] == "user" for case in report["cases"])
+        if has_user_cases or report["run"]["filtered"] or not report["run"]["finished"]:
+            current |= self._ours
+        for path in self._ours - current:
+            path.unlink()
+        self._ours = current
+        if current:
+            write_text(self._folder / LEDGER, "".join(f"{_ledger_line(path)}\n" for path in sorted(current)))
+        else:
+            (self._folder / LEDGER).unlink(missing_ok=True)
+
+    def _unchanged_files(self) -> set[Path]:
+        ledger = self._folder / LEDGER
+        if not ledger.is_file():
+            return set()
+        lines = set(ledger.read_text(encoding="utf-8", errors="replace").splitlines())
+        return {
+            path for path in self._folder.glob("*.json") if path.is_file() and _ledger_line(path) in lines
+        }
+
+
+def replay_commands(report: Report, folder: Path) -> dict[str, str]:
+    """The command that replays each finding, by clause."""
+    saved, impl = SavedCases(folder), report["implementation"]["impl"]
+    return {finding["clause"]: saved.replay_command(impl, finding) for finding in report["findings"]}
+
+
+def _ledger_line(path: Path) -> str:
+    return f"{sha256(path.read_bytes()).hexdigest()}  {path.name}"
+
+
+def _case_file(finding: Finding) -> str:
+    return json.dumps({"format": 1, "cases": [finding["case"]]}, indent=2) + "\n"

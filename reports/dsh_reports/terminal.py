@@ -1,0 +1,97 @@
+"""The summary at the end of a run, as plain lines that are safe to print."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from dsh_reports import wording
+from dsh_reports.model import BaselineReview, ClauseRow, Finding, Problem, Report
+from dsh_reports.saved_cases import replay_commands
+from dsh_reports.text import clipped, counted, first_few, printable
+
+_MOST_STEPS = 12
+_MOST_PROBLEMS = 5
+_MOST_NEWS = 15
+_WIDTH = 400
+
+
+def summary(report: Report, folder: Path | None) -> list[str]:
+    replays = replay_commands(report, folder) if folder else {}
+    blocks = [
+        *_finding_blocks(report, replays),
+        *problem_blocks(report["problems"]),
+        _not_claimed(report),
+        baseline_lines(report["baseline"]) if "baseline" in report else [],
+        _verdict(report, folder),
+    ]
+    return [line for block in blocks if block for line in ("", *block)][1:]
+
+
+def finding_lines(finding: Finding, clause_row: ClauseRow, replay: str | None) -> list[str]:
+    lines = [_heading(clause_row)]
+    steps = wording.steps(finding, _MOST_STEPS, _WIDTH)
+    digits = len(str(len(finding["steps"])))
+    for step in steps:
+        label = f"{step.number:>{digits}}." if step.number else " " * (digits + 1)
+        mark = "   <- here" if step.failing and step is not steps[-1] else ""
+        lines.append(f"  {label} {step.lines[0]}{mark}")
+        lines += [" " * (digits + 4) + line for line in step.lines[1:]]
+    lines.append(f"  expected  {clipped(finding['expected'], _WIDTH)}")
+    lines.append(f"  got       {clipped(finding['actual'], _WIDTH)}")
+    if replay:
+        lines.append(f"  replay    {printable(replay)}")
+    return lines
+
+
+def problem_blocks(problems: list[Problem]) -> list[list[str]]:
+    blocks = []
+    for problem in problems[:_MOST_PROBLEMS]:
+        case = f", case {clipped(problem['caseId'], 120)}" if problem["caseId"] else ""
+        message = wording.message(problem)
+        lines = [f"problem in the {problem['party']}{case}: {message[0]}"]
+        # The bar keeps a CI system from taking a line of the store's for a command of its own.
+        lines += [f"  | {line}" for line in message[1:]]
+        if stderr := wording.stderr_end(problem):
+            lines += ["  end of stderr:", *(f"  | {line}" for line in stderr)]
+        blocks.append(lines)
+    if len(problems) > _MOST_PROBLEMS:
+        blocks.append([f"... and {counted(len(problems) - _MOST_PROBLEMS, 'more problem')} in report.json"])
+    return blocks
+
+
+def baseline_lines(review: BaselineReview) -> list[str]:
+    lines = [f"baseline {clipped(review['file'], _WIDTH)}: {wording.baseline_tally(review)}"]
+    for label, news in (("new", review["new"]), ("stale", review["stale"])):
+        lines += [f"  {label:<6} {clipped(item, _WIDTH)}" for item in first_few(news, _MOST_NEWS)]
+    if review["new"] or review["stale"]:
+        lines.append("  To accept these changes, run again with --impl-update-baseline.")
+    return lines
+
+
+def _heading(row: ClauseRow) -> str:
+    return clipped(f"{row['id']} ({row['level']}, {row['source']}): {row['rule']}", 2 * _WIDTH)
+
+
+def _finding_blocks(report: Report, replays: dict[str, str]) -> list[list[str]]:
+    """Known failures take one line each, so that a new one stands out."""
+    blocks, known = [], []
+    for finding, row in wording.findings(report):
+        if wording.is_known(report, row):
+            known.append(f"known: {row['id']} ({row['level']}) fails in {counted(row['failures'], 'case')}")
+            continue
+        heading, *rest = finding_lines(finding, row, replays.get(row["id"]))
+        blocks.append([heading if row["level"] == "MUST" else f"warning: {heading}", *rest])
+    return [*blocks, known]
+
+
+def _not_claimed(report: Report) -> list[str]:
+    lines = [f"  {clipped(f'{what}: {how}', _WIDTH)}" for what, how in wording.not_claimed(report)]
+    return ["not claimed, so not judged:", *lines] if lines else []
+
+
+def _verdict(report: Report, folder: Path | None) -> list[str]:
+    lines = [f"gap: {clipped(gap, _WIDTH)}" for gap in first_few(report["gaps"], _MOST_NEWS)]
+    if folder:
+        lines.append(f"report: {printable(str(folder / 'report.html'))}")
+    lines.append(f"{report['verdict'].upper()}: {wording.subject(report)}: {wording.tally(report)}")
+    return [*lines, wording.extent(report)]
