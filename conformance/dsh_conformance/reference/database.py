@@ -29,9 +29,11 @@ class Database:
         # Threads take turns on the connection; SQLite's own locks keep other providers out.
         self.lock = threading.RLock()
         self.connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        # Damaged text then fails as such, and not as a vague OperationalError.
+        self.connection.text_factory = bytes.decode
         try:
             self.prepare()
-        except StoreError:
+        except Exception:
             self.close()
             raise
 
@@ -116,13 +118,18 @@ class Database:
     def documents(self, statement: str, *values: object) -> list[Json]:
         # One parse of all rows is several times quicker than one for each.
         array = ",".join([document for (document,) in self.run(statement, *values)])
-        documents: list[Json] = json.loads(f"[{array}]")
-        return documents
+        try:
+            return list(json.loads(f"[{array}]"))
+        except json.JSONDecodeError as error:
+            raise self.corrupt(error) from error
 
     def run(self, statement: str, *values: object) -> list[Any]:
         try:
             with self.lock:
                 return self.connection.execute(statement, values).fetchall()
+        except (sqlite3.OperationalError, sqlite3.ProgrammingError):
+            # A full disk, a busy store or a closed one: nothing is wrong with the data.
+            raise
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             raise self.corrupt(error) from error
 

@@ -1,0 +1,60 @@
+"""Plain faults that stay hidden until some moment in a store's life: each fault at each moment."""
+
+from tests.variants.faulty import approval, audit, budgets, entries, matching, queries, writes
+from tests.variants.kit import SNEAKY, enter, factory, name_of
+
+FAULTS = (
+    approval.NeverAsks,
+    approval.WritesWhenCancelled,
+    audit.LeavesNoRow,
+    audit.LeavesNoDeniedRow,
+    budgets.AllowsOneUnitTooMany,
+    entries.KeepsFirstSession,
+    matching.HeedsLetterCase,
+    matching.ReachesOtherAgents,
+    matching.TakesFirstHit,
+    queries.RecallsFirstHitOnly,
+    writes.DropsTagsOnReplace,
+)
+
+
+def given(args):
+    return args[0] if args and isinstance(args[0], dict) else {}
+
+
+def after(event, times=1):
+    return lambda store, op, args: store.past[event] >= times
+
+
+def with_three_owners(store, op, args):
+    return len({entry["agentKey"] for entry in store.list_entries()}) >= 3
+
+
+def in_agent_workspace(store, op, args):
+    return (given(args).get("track", "agent"), given(args).get("scope", "workspace")) == (
+        "agent",
+        "workspace",
+    )
+
+
+MOMENTS = {
+    "after_a_denial": after("WRITE_DENIED"),
+    "after_a_full_layer": after("BUDGET_EXCEEDED"),
+    "after_a_miss": after("ENTRY_NOT_FOUND"),
+    "after_bad_input": after("INVALID_INPUT"),
+    "after_a_replace": after("replace"),
+    "after_a_consolidate": after("consolidate"),
+    "after_a_query": after("query"),
+    "after_an_import": after("import_envelope"),
+    "after_twenty_writes": lambda store, op, args: store.past["add"] + store.past["replace"] >= 20,
+    "after_a_reopen": lambda store, op, args: store.reopened,
+    "past_100_entries": lambda store, op, args: (
+        store.database.run("SELECT count(*) FROM entries")[0][0] > 100
+    ),
+    "with_three_owners": with_three_owners,
+    "in_agent_workspace": in_agent_workspace,
+}
+
+for fault in FAULTS:
+    for moment, when in MOMENTS.items():
+        enter(SNEAKY, f"{name_of(fault)}_{moment}", factory(fault, when))
