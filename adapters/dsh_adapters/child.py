@@ -1,0 +1,120 @@
+"""A process that the suite starts, and everything that it starts in turn."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from dsh_adapters.base import AdapterError
+from dsh_adapters.folders import FOLDER_VARIABLE
+from dsh_adapters.tail import Tail
+from dsh_adapters.tether import tether
+
+_PIPE_BYTES = 2**20
+
+
+class Child:
+    def __init__(self, arguments: list[str], folder: Path, *, speaks_wire: bool) -> None:
+        """Unless it speaks the wire on stdio, it gets no input, and its stdout is kept with its stderr."""
+        self._folder = folder
+        self._log = Tail()
+        self._killed = False
+        try:
+            self.process = subprocess.Popen(
+                arguments,
+                bufsize=0,
+                stdin=subprocess.PIPE if speaks_wire else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE if speaks_wire else subprocess.STDOUT,
+                env={**os.environ, FOLDER_VARIABLE: str(folder)},
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise AdapterError(f"cannot run {arguments[0]}: {error}") from None
+        self._untether = tether(self.process.pid, folder)
+        for pipe in (self.process.stdin, self.process.stdout, self.process.stderr):
+            if pipe:
+                _enlarge(pipe)
+        self._log_reader = drain(self.process.stderr or self.process.stdout, self._log.write)
+
+    def ending(self) -> str | None:
+        """How the process ended, if it has."""
+        status = self.process.poll()
+        if status is None:
+            return None
+        if status >= 0:
+            return f"exited with status {status}"
+        return f"was ended by signal {-status} ({signal.strsignal(-status)})"
+
+    def stderr(self) -> str:
+        # The last words of a process may still be in the pipe.
+        self._log_reader.join(0.05 if self.process.poll() is None else 0.2)
+        return self._log.text()
+
+    def kill(self) -> None:
+        """End the whole tree with no warning."""
+        if self._killed:
+            return
+        self._killed = True
+        # Frozen first: the moment of the crash is now, and parents stay to lead us to their children.
+        self._signal_group("SIGSTOP")
+        try:
+            self._kill_descendants()
+        finally:
+            self._signal_group("SIGKILL")
+            self.process.kill()
+            self.process.wait()
+            self._untether()
+
+    def _signal_group(self, name: str) -> None:
+        if sys.platform != "win32":
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.Signals[name])
+
+    def _kill_descendants(self) -> None:
+        """Also those that left the process group. An orphan is known by the folder in its environment."""
+        import psutil
+
+        found = set()
+        if self.process.returncode is None:
+            with suppress(psutil.Error):
+                found.update(psutil.Process(self.process.pid).children(recursive=True))
+        for pid in set(psutil.pids()) - {self.process.pid}:
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                if process.environ().get(FOLDER_VARIABLE) == str(self._folder):
+                    found.add(process)
+        for process in found:
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def drain(pipe: IO[bytes] | None, take: Callable[[bytes], object]) -> threading.Thread:
+    """Pass on a pipe's bytes from a thread, and b"" at its end."""
+    assert pipe is not None
+
+    def read() -> None:
+        with pipe, suppress(OSError):
+            while chunk := pipe.read(_PIPE_BYTES):
+                take(chunk)
+        take(b"")
+
+    thread = threading.Thread(target=read, daemon=True)
+    thread.start()
+    return thread
+
+
+def _enlarge(pipe: IO[bytes]) -> None:
+    # While the suite is busy, a reader gets the GIL only every 5 ms, and a pipe must hold that much output.
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)

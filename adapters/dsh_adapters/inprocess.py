@@ -1,0 +1,80 @@
+"""The adapter for a Python provider in the suite's own process."""
+
+from __future__ import annotations
+
+import faulthandler
+import io
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+
+from dsh_adapters.base import Adapter, AdapterError, Breakdown, Message, Settings
+from dsh_adapters.loader import load_factory
+from dsh_adapters.provider import Factory
+from dsh_adapters.supervised import SupervisedHarness
+from dsh_adapters.tail import Tail
+from dsh_adapters.wire_responses import raise_fault
+from dsh_adapters.worker import Worker
+
+LAST_RESORT_SECONDS = 30.0
+
+
+class InProcessAdapter(Adapter):
+    """The store works only inside `receive`: a busy suite would starve its thread of the GIL."""
+
+    def __init__(self, factory: Factory | str, settings: Settings) -> None:
+        """`factory` may be what follows "python:", to have it imported on the store's thread."""
+        self._waiting: deque[tuple[Message, float]] = deque()
+        self._output = Tail()
+        self._printer = io.TextIOWrapper(self._output, "utf-8", "backslashreplace", write_through=True)
+        self._closed = False
+        worker = Worker()
+        try:
+            loaded = self._load(factory, worker, settings.timeout) if isinstance(factory, str) else factory
+            self._harness = SupervisedHarness(loaded, worker)
+        except BaseException:
+            worker.close()
+            raise
+
+    def send(self, request: Message, timeout: float) -> None:
+        self._waiting.append((request, timeout))
+
+    def receive(self) -> Message:
+        request, timeout = self._waiting.popleft()
+        with self._contained(timeout):
+            response = self._harness.handle(request, timeout)
+            raise_fault(response)
+        return response
+
+    def restart(self) -> None:
+        self._waiting.clear()
+        with self._contained(0):
+            self._harness.reset()
+        self._output.clear()
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            with self._contained(0):
+                self._harness.close()
+
+    def _load(self, target: str, worker: Worker, timeout: float) -> Factory:
+        try:
+            with self._contained(timeout):
+                return worker.run(lambda: load_factory(target), timeout)
+        except Breakdown as error:
+            raise AdapterError(f"cannot import python:{target}: {error}\n{error.stderr}".strip()) from None
+
+    @contextmanager
+    def _contained(self, timeout: float) -> Iterator[None]:
+        """Keep what the store prints for the next Breakdown, and out of the suite's own output."""
+        # Native code that never lets go of the GIL stops every other thread, so only this timer can end it.
+        faulthandler.dump_traceback_later(min(timeout, 1e6) + LAST_RESORT_SECONDS, exit=True, file=2)
+        try:
+            with redirect_stdout(self._printer), redirect_stderr(self._printer):
+                yield
+        except Breakdown as error:
+            error.stderr = self._output.text() + error.stderr
+            raise
+        finally:
+            faulthandler.cancel_dump_traceback_later()

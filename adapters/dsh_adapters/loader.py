@@ -1,0 +1,74 @@
+"""Finds the factory that `python:module:factory` or `python:path/file.py:factory` names."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from dsh_adapters.base import AdapterError
+from dsh_adapters.provider import Factory
+from dsh_adapters.values import summarize
+
+
+def load_factory(target: str) -> Factory:
+    """`target` is what follows "python:"."""
+    # The last colon, because a Windows path has one of its own.
+    place, _, name = target.rpartition(":")
+    if not place or not all(part.isidentifier() for part in name.split(".")):
+        raise AdapterError(
+            f"python:{target} names no factory. "
+            "Write python:package.module:factory or python:path/file.py:factory"
+        )
+    is_file = place.endswith(".py") or "/" in place or "\\" in place
+    if is_file and not Path(place).expanduser().is_file():
+        raise AdapterError(f"there is no file {Path(place).expanduser().absolute()}")
+    _search_first(Path.cwd())
+    try:
+        found: object = (
+            _import_file(Path(place).expanduser().resolve()) if is_file else importlib.import_module(place)
+        )
+    except (Exception, SystemExit) as error:
+        raise AdapterError(f"cannot import {place}: {summarize(error)}{_where(error)}") from error
+    for part in name.split("."):
+        if not hasattr(found, part):
+            raise AdapterError(f"{place} has nothing called {name}")
+        found = getattr(found, part)
+    if not callable(found):
+        raise AdapterError(f"{name} in {place} is not a function or a class, so it cannot make a provider")
+    return found
+
+
+def _import_file(path: Path) -> ModuleType:
+    # A file in a package is imported as part of it, so that its relative imports work.
+    root, parts = path.parent, [] if path.stem == "__init__" else [path.stem]
+    while (root / "__init__.py").is_file() and root.name.isidentifier():
+        root, parts = root.parent, [root.name, *parts]
+    _search_first(root)
+    if root != path.parent:
+        return importlib.import_module(".".join(parts))
+    # Loaded afresh, under a name that hides no module that is already in use.
+    name = path.stem
+    while name in sys.modules and getattr(sys.modules[name], "__file__", None) != str(path):
+        name += "_"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise ImportError("a Python file's name ends in .py")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _search_first(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+
+
+def _where(error: BaseException) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    is_ours = frame.filename == __file__ or "importlib" in frame.filename
+    return "" if is_ours else f" ({frame.filename}, line {frame.lineno})"

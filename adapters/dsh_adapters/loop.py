@@ -1,0 +1,89 @@
+"""Lets one dispatcher, written as coroutines, serve both sync and async providers.
+
+Outside an event loop the dispatcher never suspends, so `finish` runs it as plain code. `asyncio` is imported
+only once a provider has use for it, which keeps a harness's start quick.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Awaitable, Coroutine
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+_T = TypeVar("_T")
+
+
+def finish(work: Coroutine[Any, Any, _T]) -> _T:
+    try:
+        work.send(None)
+    except StopIteration as stop:
+        result: _T = stop.value
+        return result
+    raise RuntimeError("the dispatcher was suspended outside an event loop")
+
+
+def running_loop() -> AbstractEventLoop | None:
+    if "asyncio" not in sys.modules:
+        return None
+    import asyncio
+
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
+class ProviderLoop:
+    """The one event loop on which a harness runs whatever its providers return to be awaited."""
+
+    def __init__(self) -> None:
+        self._loop: AbstractEventLoop | None = None
+
+    def prepare(self) -> None:
+        """Be this thread's loop, for a factory that asks for one with `get_event_loop`."""
+        if "asyncio" in sys.modules:
+            self._get()
+
+    def is_current(self) -> bool:
+        return self._loop is not None and running_loop() is self._loop
+
+    async def resolve(self, value: Any) -> Any:
+        if type(value) in (list, dict) or not isinstance(value, Awaitable):
+            return value
+        if self.is_current():
+            return await value
+        import asyncio
+
+        loop = self._get()
+        if loop.is_running():
+            # The provider has asked the gate from a thread of its own.
+            return asyncio.run_coroutine_threadsafe(_awaited(value), loop).result()
+        return loop.run_until_complete(value)
+
+    def close(self) -> None:
+        if self._loop is None:
+            return
+        import asyncio
+
+        tasks = asyncio.all_tasks(self._loop)
+        for task in tasks:
+            task.cancel()
+        if tasks:
+            self._loop.run_until_complete(asyncio.wait(tasks, timeout=0.5))
+        self._loop.close()
+        self._loop = None
+
+    def _get(self) -> AbstractEventLoop:
+        if self._loop is None:
+            import asyncio
+
+            self._loop = asyncio.new_event_loop()
+            asyncio.set_event_loop(self._loop)
+        return self._loop
+
+
+async def _awaited(value: Awaitable[_T]) -> _T:
+    return await value

@@ -1,0 +1,159 @@
+"""The adapter for a program that speaks the wire format on stdin and stdout: `cmd:` and `node:`."""
+
+from __future__ import annotations
+
+import subprocess
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, Queue, SimpleQueue
+
+from dsh_adapters.base import Adapter, Breakdown, Message
+from dsh_adapters.child import Child, drain
+from dsh_adapters.folders import make_folder, remove_folder
+from dsh_adapters.wire import MAX_MESSAGE_BYTES, TOO_LONG, encode, quote
+from dsh_adapters.wire_responses import read_response
+
+_POLL_SECONDS = 0.05
+_TIME_TO_EXIT = 0.5
+_CHUNKS_HELD = 64
+_STRAY_OUTPUT = "Only responses may go to stdout, one per line: send logs and prints to stderr"
+
+
+class PipeAdapter(Adapter):
+    window = 3
+    can_kill = True
+
+    def __init__(self, arguments: list[str]) -> None:
+        self._arguments = arguments
+        self._folder = make_folder()
+        self._waiting: deque[tuple[Message, float, float]] = deque()
+        try:
+            self._link = _Link(arguments, self._folder)
+        except BaseException:
+            remove_folder(self._folder)
+            raise
+
+    def send(self, request: Message, timeout: float) -> None:
+        self._link.outbox.put(encode(request))
+        self._waiting.append((request, timeout, time.monotonic()))
+
+    def receive(self) -> Message:
+        request, timeout, sent = self._waiting[0]
+        try:
+            line = self._link.read_line(sent, timeout, is_hello="hello" in request)
+            response = read_response(line, request, _STRAY_OUTPUT)
+        except Breakdown as error:
+            error.stderr = self._link.child.stderr() + error.stderr
+            raise
+        self._waiting.popleft()
+        return response
+
+    def restart(self) -> None:
+        self._link.kill()
+        self._waiting.clear()
+        self._link = _Link(self._arguments, self._folder)
+
+    def close(self) -> None:
+        try:
+            if not self._waiting:
+                self._link.let_exit()
+        finally:
+            self._link.kill()
+            remove_folder(self._folder)
+
+
+class _Link:
+    """One life of the process. Threads only move bytes; all parsing is left to the caller's thread."""
+
+    def __init__(self, arguments: list[str], folder: Path) -> None:
+        self.child = Child(arguments, folder, speaks_wire=True)
+        self.outbox: SimpleQueue[bytes] = SimpleQueue()
+        self._inbox: Queue[tuple[bytes, float]] = Queue(_CHUNKS_HELD)
+        self._unread = b""
+        self._arrived = 0.0
+        self._at_end = False
+        self._killed = False
+        drain(self.child.process.stdout, self._take)
+        threading.Thread(target=self._write, daemon=True).start()
+
+    def read_line(self, sent: float, timeout: float, *, is_hello: bool) -> bytes:
+        # The reader needs a moment too, to hand over what came while the suite held the GIL.
+        deadline = max(max(sent, self._arrived) + timeout, time.monotonic() + _POLL_SECONDS)
+        parts: list[bytes] = []
+        size = 0
+        while True:
+            data = self._unread if parts else self._unread.lstrip()
+            size += len(self._unread) - len(data)
+            part, newline, self._unread = data.partition(b"\n")
+            size += len(part)
+            if size > MAX_MESSAGE_BYTES:
+                start = quote(b"".join(parts[:1]))
+                raise Breakdown(f"the harness's response {TOO_LONG}. It starts {start}", party="harness")
+            if part:
+                parts.append(part)
+            if newline:
+                return b"".join(parts)
+            if not self._read_more(deadline):
+                raise self._no_answer(b"".join(parts), timeout, is_hello)
+
+    def let_exit(self) -> None:
+        """End its input, so that a sound harness can tidy up, or write its coverage data."""
+        self.outbox.put(b"")
+        with suppress(subprocess.TimeoutExpired):
+            self.child.process.wait(_TIME_TO_EXIT)
+
+    def kill(self) -> None:
+        self.child.kill()
+        self._killed = True
+        self.outbox.put(b"")
+        with suppress(Empty):
+            while True:
+                self._inbox.get_nowait()
+
+    def _read_more(self, deadline: float) -> bool:
+        while not self._at_end:
+            if self._inbox.empty() and time.monotonic() > deadline:
+                return False
+            # Its children may hold the pipe open after the process has gone.
+            has_ended = self.child.ending()
+            try:
+                self._unread, self._arrived = self._inbox.get(timeout=_POLL_SECONDS * (4 if has_ended else 1))
+            except Empty:
+                self._at_end = bool(has_ended)
+                continue
+            if self._unread:
+                return True
+            self._at_end = True
+            with suppress(subprocess.TimeoutExpired):
+                self.child.process.wait(_TIME_TO_EXIT)
+        return False
+
+    def _no_answer(self, partial: bytes, timeout: float, is_hello: bool) -> Breakdown:
+        ending = self.child.ending() or ("closed its stdout" if self._at_end else None)
+        if partial:
+            then = f"and then the process {ending}" if ending else f"and no line end within {timeout:g} s"
+            advice = "End each response with a newline, and flush stdout"
+            message = f"the harness sent part of a line {then}: {quote(partial)}. {advice}"
+            return Breakdown(message, party="harness", timed_out=not ending)
+        if ending:
+            message = f"the process {ending} without answering"
+        else:
+            message = f"the process sent nothing within {timeout:g} s"
+            message += ". Does the harness flush stdout after each response?" if is_hello else ""
+        return Breakdown(message, party="harness" if is_hello else "store", timed_out=not ending)
+
+    def _take(self, chunk: bytes) -> None:
+        if not self._killed:
+            self._inbox.put((chunk, time.monotonic()))
+
+    def _write(self) -> None:
+        stdin = self.child.process.stdin
+        assert stdin is not None
+        # A broken pipe means that the process has gone, which the reading side reports.
+        with suppress(OSError), stdin:
+            while data := memoryview(self.outbox.get()):
+                while data:
+                    data = data[stdin.write(data) :]

@@ -1,0 +1,44 @@
+"""A harness on a worker thread, in a folder of its own, that outlives its store's hangs and exits."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from dsh_adapters.base import Message
+from dsh_adapters.folders import make_folder, remove_folder
+from dsh_adapters.harness import Harness
+from dsh_adapters.provider import Factory
+from dsh_adapters.worker import Worker
+
+_TIME_TO_CLOSE = 1.0
+
+
+class SupervisedHarness:
+    def __init__(self, factory: Factory, worker: Worker) -> None:
+        self._factory = factory
+        self._worker = worker
+        self._folder = make_folder()
+        self._harness = Harness(factory, self._folder)
+        self._thread = worker.thread
+
+    def handle(self, request: Any, timeout: float) -> Message:
+        """The response, or Breakdown if the store hangs or tries to exit."""
+        harness = self._harness
+        return self._worker.run(lambda: harness.handle(request), timeout)
+
+    def reset(self) -> None:
+        """Start again with no provider open. The files stay."""
+        # Providers whose thread was abandoned are left alone: they may be bound to it, or locked by it.
+        if self._thread is self._worker.thread:
+            with suppress(Exception):
+                self._worker.run(self._harness.close, _TIME_TO_CLOSE)
+        self._harness = Harness(self._factory, self._folder)
+        self._thread = self._worker.thread
+
+    def close(self) -> None:
+        try:
+            self.reset()
+        finally:
+            self._worker.close()
+            remove_folder(self._folder)

@@ -1,0 +1,33 @@
+"""Keeps the end of a store's output, however much there is."""
+
+from __future__ import annotations
+
+import io
+from typing import Any
+
+_KEPT_BYTES = 2000
+
+
+class Tail(io.RawIOBase):
+    def __init__(self) -> None:
+        self._kept = b""
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._kept = (self._kept + bytes(data[-_KEPT_BYTES:]))[-_KEPT_BYTES:]
+        return len(data)
+
+    def fileno(self) -> int:
+        # For a store that passes sys.stderr on to a child process.
+        return 2
+
+    def close(self) -> None:
+        """Stay open: a store that closes sys.stdout must not break the next one."""
+
+    def clear(self) -> None:
+        self._kept = b""
+
+    def text(self) -> str:
+        return self._kept.decode(errors="replace")

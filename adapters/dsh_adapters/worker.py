@@ -1,0 +1,162 @@
+"""A thread for a store's code, so that nothing that code does can wedge or end the process."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, ClassVar, NoReturn, TypeVar
+
+from dsh_adapters.base import Breakdown
+from dsh_adapters.values import summarize
+
+_T = TypeVar("_T")
+_TIME_TO_STOP = 0.2
+_FRAMES_SHOWN = 8
+
+
+class _Stop(BaseException):
+    """Raised in a thread that has run out of time."""
+
+
+class _Park(BaseException):
+    """For a thread that swallows `_Stop`. Catching this one builds it, and that never returns."""
+
+    def __init__(self) -> None:
+        threading.Event().wait()
+
+
+class _StoreThread(threading.Thread):
+    def __init__(self) -> None:
+        super().__init__(name="dsh-store", daemon=True)
+        self.jobs: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
+        self.outcomes: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
+        self.idle = threading.Event()
+        self.exit_attempt: Breakdown | None = None
+        self.start()
+
+    def run(self) -> None:
+        try:
+            while job := self.jobs.get():
+                try:
+                    outcome: tuple[Any, BaseException | None] = (job(), None)
+                except BaseException as error:
+                    outcome = (None, error)
+                self.idle.set()
+                self.outcomes.put(outcome)
+        except _Stop:
+            return
+
+    def interrupt(self, exception: type[BaseException]) -> None:
+        """Takes effect when the thread next runs Python code."""
+        if self.is_alive():
+            thread_id = ctypes.c_ulong(self.ident or 0)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread_id, ctypes.py_object(exception))
+
+
+class Worker:
+    """Runs jobs one at a time, all on the same thread unless that has had to be abandoned."""
+
+    open: ClassVar[set[Worker]] = set()
+
+    def __init__(self) -> None:
+        _ExitGuard.install()
+        self.thread = _StoreThread()
+        Worker.open.add(self)
+
+    def run(self, job: Callable[[], _T], timeout: float) -> _T:
+        """The job's result or ordinary exception. Anything worse is a Breakdown."""
+        thread = self.thread
+        thread.idle.clear()
+        thread.jobs.put(job)
+        try:
+            result, error = thread.outcomes.get(timeout=min(timeout, threading.TIMEOUT_MAX))
+        except Empty:
+            frame = sys._current_frames().get(thread.ident or 0)
+            where = _stack(traceback.extract_stack(frame)) if frame else ""
+            self._stop_job()
+            attempt, thread.exit_attempt = thread.exit_attempt, None
+            message = f"the store did not answer within {timeout:g} s"
+            raise attempt or Breakdown(message, party="store", timed_out=True, stderr=where) from None
+        except BaseException:
+            self._stop_job()
+            raise
+        attempt, thread.exit_attempt = thread.exit_attempt, None
+        if attempt:
+            raise attempt
+        if error is None:
+            return result  # type: ignore[no-any-return]
+        if isinstance(error, Exception):
+            raise error
+        what = (
+            f"called sys.exit({error.code!r})"
+            if isinstance(error, SystemExit)
+            else f"raised {summarize(error)}"
+        )
+        raise Breakdown(
+            f"the store {what}", party="store", stderr=_stack(traceback.extract_tb(error.__traceback__))
+        )
+
+    def close(self) -> None:
+        Worker.open.discard(self)
+        self.thread.jobs.put(None)
+
+    def _stop_job(self) -> None:
+        thread = self.thread
+        if not thread.idle.is_set():
+            thread.interrupt(_Stop)
+            try:
+                if isinstance(thread.outcomes.get(timeout=_TIME_TO_STOP)[1], _Stop):
+                    return
+            except Empty:
+                # Left to spin, it would starve every later call of the GIL.
+                thread.interrupt(_Park)
+        thread.jobs.put(None)
+        self.thread = _StoreThread()
+
+
+class _ExitGuard:
+    """Stands in for `os._exit`, with which a store could end the run with status 0.
+
+    It is never taken out again, because an abandoned thread may wake at any time.
+    """
+
+    @classmethod
+    def install(cls) -> None:
+        if not isinstance(os._exit, cls):
+            os._exit = cls()
+
+    def __init__(self) -> None:
+        self._real_exit = os._exit
+        self._pid = os.getpid()
+        self._older_threads = set(threading.enumerate())
+
+    def __call__(self, status: int) -> NoReturn:
+        current = threading.current_thread()
+        if isinstance(current, _StoreThread):
+            suspects = [current]
+        else:
+            suspects = [] if current in self._older_threads else [each.thread for each in list(Worker.open)]
+        if os.getpid() != self._pid or not suspects:
+            self._real_exit(status)
+        where = _stack(traceback.extract_stack())
+        for thread in suspects:
+            # Recorded as well as raised, since the store may catch it and carry on.
+            thread.exit_attempt = Breakdown(
+                f"the store called os._exit({status})", party="store", stderr=where
+            )
+        raise SystemExit(status)
+
+
+def _stack(frames: traceback.StackSummary) -> str:
+    """The innermost frames of the store's own code."""
+    ours = Path(__file__).parent
+    theirs = [frame for frame in frames if Path(frame.filename).parent != ours]
+    while theirs and theirs[0].filename == threading.__file__:
+        del theirs[0]
+    return "".join(traceback.format_list(theirs[-_FRAMES_SHOWN:]))
