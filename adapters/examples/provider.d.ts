@@ -22,7 +22,10 @@ export interface Provider extends Partial<OptionalCapabilities> {
   add(input: EntryInput, write: Write): Promise<{ entry: Entry; usage: BudgetRow }>
   replace(input: ReplaceInput, write: Write): Promise<{ previous: Entry; entry: Entry; usage: BudgetRow }>
   remove(input: Layer & { match: string }, write: Write): Promise<{ entry: Entry; usage: BudgetRow }>
-  consolidate(input: ConsolidateInput, write: Write): Promise<{ removed: Entry[]; entry: Entry; usage: BudgetRow }>
+  consolidate(
+    input: ConsolidateInput,
+    write: Write,
+  ): Promise<{ removed: Entry[]; entry: Entry; usage: BudgetRow }>
   seed(inputs: EntryInput[], write: Write): Promise<Seeded>
   query(filter?: Filter, options?: { sessionId?: string; agentKey?: string }): Page
   budgets(): BudgetRow[]
@@ -39,7 +42,10 @@ export interface OptionalCapabilities {
   exportEnvelope(): Awaitable<Envelope>
   importEnvelope(envelope: Envelope, write: Write): Awaitable<Seeded>
   // validator
-  validate(kind: 'entry' | 'entryInput' | 'exportEnvelope' | 'auditRow' | 'error', document: unknown): Awaitable<void>
+  validate(
+    kind: 'entry' | 'entryInput' | 'exportEnvelope' | 'auditRow' | 'error',
+    document: unknown,
+  ): Awaitable<void>
   // formats
   formats: {
     list(): Awaitable<{ id: string }[]>

@@ -38,13 +38,20 @@ export function makeProvider({
     if (hits.length === 1) return hits[0]
     if (hits.length === 0) throw failure('ENTRY_NOT_FOUND', 'no entry matches', { track, scope, match })
     const sample = hits.slice(0, 3).map((entry) => entry.text)
-    throw failure('AMBIGUOUS_MATCH', 'several entries match', { track, scope, match, candidates: hits.length, sample })
+    throw failure('AMBIGUOUS_MATCH', 'several entries match', {
+      track,
+      scope,
+      match,
+      candidates: hits.length,
+      sample,
+    })
   }
 
   function withinBudget({ removed = [], added = [] }) {
     for (const row of LAYERS.map(usage)) {
       const needed = row.used + sizeOf(added, row) - sizeOf(removed, row)
-      if (needed > row.used && needed > row.limit) throw failure('BUDGET_EXCEEDED', 'no room', { ...row, needed })
+      if (needed > row.used && needed > row.limit)
+        throw failure('BUDGET_EXCEEDED', 'no room', { ...row, needed })
     }
     return { removed, added }
   }
@@ -103,9 +110,13 @@ export function makeProvider({
       const { removed, added } = await change('consolidate', write, (writer) => {
         const merged = newEntry(input, writer)
         const { matches } = input
-        const good = Array.isArray(matches) && matches.every(isText) && matches.length > 0 && matches.length <= 20
+        const good =
+          Array.isArray(matches) && matches.every(isText) && matches.length > 0 && matches.length <= 20
         check(good, 'matches must be a list of 1 to 20 non-empty strings')
-        return { removed: [...new Set(matches.map((match) => target(merged, match, writer)))], added: [merged] }
+        return {
+          removed: [...new Set(matches.map((match) => target(merged, match, writer)))],
+          added: [merged],
+        }
       })
       return { removed, entry: added[0], usage: usage(input) }
     },
@@ -126,7 +137,9 @@ export function makeProvider({
       check(typeof text === 'string', 'text must be a string')
       const hits = entries
         .filter((entry) => inLayer(entry, { track: track ?? entry.track, scope: scope ?? entry.scope }))
-        .filter((entry) => (!agentKey || ['', agentKey].includes(entry.agentKey)) && contains(entry.text, text))
+        .filter(
+          (entry) => (!agentKey || ['', agentKey].includes(entry.agentKey)) && contains(entry.text, text),
+        )
         .sort((a, b) => b.recallCount - a.recallCount || b.updatedAt - a.updatedAt)
       const page = hits.slice(0, Number.isInteger(limit) && limit > 0 ? Math.min(limit, 1000) : 20)
       if (text !== '') entries = entries.map((entry) => (page.includes(entry) ? recalled(entry) : entry))
@@ -166,7 +179,8 @@ function newEntry(input, writer) {
   })
 }
 
-const recalled = (entry) => Object.freeze({ ...entry, recallCount: entry.recallCount + 1, lastRecalled: Date.now() })
+const recalled = (entry) =>
+  Object.freeze({ ...entry, recallCount: entry.recallCount + 1, lastRecalled: Date.now() })
 
 const inLayer = (entry, { track, scope }) => entry.track === track && entry.scope === scope
 
@@ -214,7 +228,8 @@ function textOf(input, name) {
   return input[name]
 }
 
-function tagsOf({ tags: given }) {
+function tagsOf(input) {
+  const given = input.tags
   if (given === undefined) return undefined
   check(Array.isArray(given) && given.every(isText), 'tags must be a list of non-empty strings')
   const tags = [...new Set(given.map((tag) => tag.trim()))]

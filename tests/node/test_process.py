@@ -149,6 +149,7 @@ def test_a_bad_request_is_a_fault_and_the_next_is_served(module, tmp_path, monke
     monkeypatch.setenv("DSH_CONFORMANCE_DIR", str(tmp_path / "stores"))
     bad = [
         {"id": 2},
+        {"id": 2, "hello": {"wire": 2}},
         {"id": 2, "stores": [{"name": "s"}]},
         request(OPEN, name="../escaped"),
         request(OPEN, {"op": "constructor"}),

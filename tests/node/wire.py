@@ -48,7 +48,7 @@ def bridge(module):
 
 
 def python_harness(spec):
-    return [sys.executable, "-m", "dsh_conformance", "serve", spec]
+    return [sys.executable, "-m", "dsh_conformance", "serve", f"--impl={spec}"]
 
 
 def feed(command, data):

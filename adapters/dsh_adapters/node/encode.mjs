@@ -30,7 +30,7 @@ function tagged(value, ancestors) {
   if (typeof value === 'number') return Number.isFinite(value) ? value : unrepresentable(String(value))
   if (value === undefined) return unrepresentable('undefined')
   if (ancestors.includes(value)) return unrepresentable('cycle')
-  if (ancestors.length > MAX_DEPTH) return unrepresentable('too deeply nested')
+  if (ancestors.length > MAX_DEPTH) return unrepresentable('deep nesting')
   const inner = (member) => tagged(member, [...ancestors, value])
   if (Array.isArray(value)) return Array.from(value, inner)
   const kind = Object.prototype.toString.call(value).slice('[object '.length, -1)

@@ -5,7 +5,7 @@ import path from 'node:path'
 
 const BLOCK = 4096
 const LEAST_GARBAGE = 512
-const GARBAGE = Buffer.from([0xde, 0xad, 0xbe, 0xef, 0xff, 0xfe, 0xc0, 0x80])
+const GARBAGE = Buffer.from([0xff, 0xfe, 0xc0, 0xde])
 
 /** Regular files at any depth. A symbolic link is neither file nor folder here, so none is followed. */
 export function filesIn(folder) {
@@ -26,7 +26,7 @@ export function damage(folder, from, to) {
       writeFileSync(file, Buffer.alloc(Math.max(bytes.length, LEAST_GARBAGE), GARBAGE))
     } else if (blocks >= 3) {
       const first = Math.min(Math.max(1, Math.floor(from * blocks)), blocks - 1)
-      const end = Math.max(first + 1, Math.min(blocks, Math.floor(to * blocks)))
+      const end = Math.max(first + 1, Math.ceil(to * blocks))
       writeFileSync(file, bytes.fill(GARBAGE, first * BLOCK, end * BLOCK))
     }
   }

@@ -44,7 +44,8 @@ export class ScriptedGate {
       // A real approver takes time, so the store first gets to do all that it does without the answer.
       const work = nextTurn().then(() => this.#runCalls(script.during))
       const waited = script.waitMs === undefined ? work : within(script.waitMs, work)
-      const record = (replies) => `{${seen},${replies === undefined ? '"blocked":true' : `"during":${replies}`}}`
+      const record = (replies) =>
+        `{${seen},${replies === undefined ? '"blocked":true' : `"during":${replies}`}}`
       approvals.push(work.then(() => waited).then(record))
       await waited
     }

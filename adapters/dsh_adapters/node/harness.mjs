@@ -8,6 +8,8 @@ import { isKnownOp, Store } from './store.mjs'
 const WIRE_VERSION = 1
 // A name becomes a folder, so it must not be able to spell a path.
 const STORE_NAME = /^[a-z0-9-]{1,64}$/
+// Given at hello, so that a factory which cannot do without budgets fails one clause and not the whole run.
+const ROOMY = { userGlobal: 100_000, workspace: 100_000 }
 
 function capabilitiesOf(provider) {
   const hasAny = (owner, names) => names.some((name) => typeof owner?.[name] === 'function')
@@ -44,7 +46,7 @@ export class Harness {
       const request = JSON.parse(line)
       if (!Number.isInteger(request?.id)) throw new Error('a request is an object with an integer id')
       id = request.id
-      if (request.hello !== undefined) return JSON.stringify({ id, hello: await this.#hello() })
+      if (request.hello !== undefined) return JSON.stringify({ id, hello: await this.#hello(request.hello) })
       return `{"id":${id},"replies":[${await this.#run(request.stores)}]}`
     } catch (error) {
       return JSON.stringify({ id, fault: error.message })
@@ -55,10 +57,12 @@ export class Harness {
     for (const store of this.#stores.values()) await store.release()
   }
 
-  async #hello() {
+  async #hello(greeting) {
+    if (greeting?.wire !== WIRE_VERSION)
+      throw new Error(`this harness speaks wire version ${WIRE_VERSION} only`)
     const scratch = new Store(this.#factory, path.join(this.#root, `hello-${randomUUID()}`))
     try {
-      const provider = await scratch.open({})
+      const provider = await scratch.open({ budgets: { user: { ...ROOMY }, agent: { ...ROOMY } } })
       const text = (value, otherwise) => (typeof value === 'string' ? value : otherwise)
       return {
         wire: WIRE_VERSION,
@@ -68,7 +72,7 @@ export class Harness {
       }
     } catch (error) {
       console.error(error)
-      throw new Error(`makeProvider({dbPath}) failed: ${error?.message ?? error}`)
+      throw new Error(`the factory failed: ${error?.message ?? error}`)
     } finally {
       await scratch.destroy()
     }

@@ -24,9 +24,16 @@ function fail(message) {
 async function loadFactory(file) {
   const loaded = await import(pathToFileURL(file).href)
   // The exports of a CommonJS module are found under `default`.
-  const candidates = [loaded.makeProvider, loaded.default, loaded.default?.makeProvider, loaded.default?.default]
+  const candidates = [
+    loaded.makeProvider,
+    loaded.default,
+    loaded.default?.makeProvider,
+    loaded.default?.default,
+  ]
   const factory = candidates.find((candidate) => typeof candidate === 'function')
-  return factory ?? fail(`${file} must export a function makeProvider(options), by that name or as its default`)
+  return (
+    factory ?? fail(`${file} must export a function makeProvider(options), by that name or as its default`)
+  )
 }
 
 function ownFolder() {

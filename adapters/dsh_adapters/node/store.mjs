@@ -38,7 +38,7 @@ export class Store {
   }
 
   async open({ handle = 0, budgets, gate }) {
-    await this.#close(handle)
+    await this.#close(handle).catch(console.error)
     mkdirSync(this.#folder, { recursive: true })
     const options = { dbPath: path.join(this.#folder, 'memory.db') }
     if (budgets !== undefined) options.budgets = budgets
