@@ -1,0 +1,25 @@
+"""The fuzzer's child: writes FAMILY.json for each family, and prints the name when the file is whole."""
+
+from __future__ import annotations
+
+import gc
+import json
+import sys
+from pathlib import Path
+
+
+def main(seed: str, scale: str, *families: str) -> None:
+    # Loading Hypothesis makes many objects and no garbage, and the store needs the processor.
+    gc.disable()
+    from dsh_conformance.generate.fuzz_cases import family_cases
+
+    gc.freeze()
+    gc.enable()
+    for family in families:
+        cases = family_cases(family, int(seed), int(scale))
+        Path(f"{family}.json").write_text(json.dumps(cases), encoding="utf-8")
+        print(family, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
