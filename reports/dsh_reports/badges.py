@@ -19,6 +19,12 @@ class Badge(NamedTuple):
     color: str
 
 
+class _Drawing(anybadge.Badge):  # type: ignore[misc]
+    def get_text_width(self, text: str) -> int:
+        # The library's measure tries to import `emoji` for every character, 30 ms a badge. Ours are ASCII.
+        return round(6.5 * len(text))
+
+
 INCOMPLETE = Badge("incomplete", "lightgrey")
 
 
@@ -43,7 +49,7 @@ def files(badge: Badge, capability: str = "") -> dict[str, str]:
     """The text of a badge's two files, by name."""
     stem = f"badge-{capability}" if capability else "badge"
     label = _label(capability)
-    drawing = anybadge.Badge(label, badge.message, default_color=_FILLS[badge.color], num_padding_chars=1)
+    drawing = _Drawing(label, badge.message, default_color=_FILLS[badge.color], num_padding_chars=0.7)
     endpoint = {"schemaVersion": 1, "label": label, "message": badge.message, "color": badge.color}
     return {f"{stem}.svg": drawing.badge_svg_text, f"{stem}.json": json.dumps(endpoint) + "\n"}
 

@@ -9,7 +9,7 @@ from dsh_reports import terminal, wording
 from dsh_reports.model import ClauseRow, Finding, Report
 from dsh_reports.text import clipped, counted, first_few
 
-SIGNATURE = "<!-- Written by dsh-memory-conformance -->"
+SIGNATURE = "<!-- Written by dsh-memory-conformance. The next run replaces this file. -->"
 # GitHub drops a step's summary above 1 MiB.
 MAX_BYTES = 1_000_000
 

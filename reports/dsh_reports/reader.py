@@ -27,7 +27,7 @@ def read_report(path: Path) -> Report:
         path /= "report.json"
     document = _parse(read_text(path, "report", MAX_MEGABYTES), path)
     version = document.get("format") if isinstance(document, dict) else None
-    if type(version) is not int:
+    if isinstance(version, bool) or not isinstance(version, int | float):
         raise ReportError(f'{path} is not a conformance report: it has no "format" number')
     if version > FORMAT:
         raise ReportError(

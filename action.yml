@@ -1,0 +1,142 @@
+name: dsh-memory conformance
+description: Judge a memory store against dsh-memory-protocol v1, and publish the reports.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  impl:
+    description: The store, as for --impl, such as node:./store.mjs
+    required: true
+  profile:
+    description: quick, standard or deep
+  seed:
+    description: The seed for generated cases
+  baseline:
+    description: A file of known failures
+  require:
+    description: Capabilities that must be claimed, separated by commas
+  strict:
+    description: true to fail on SHOULD clauses too
+    default: "false"
+  start:
+    description: A command that starts an HTTP store
+  args:
+    description: Further pytest arguments, one on each line
+  report:
+    description: The folder for the reports
+    default: conformance-report
+  artifact:
+    description: The name of the uploaded artifact, or empty to upload nothing
+    default: conformance-report
+  python:
+    description: >-
+      An interpreter to install the suite into, for a Python store that has dependencies.
+      By default the suite gets a virtual environment of its own.
+  working-directory:
+    description: The folder to run in
+    default: .
+
+outputs:
+  verdict:
+    description: conformant, nonconformant or incomplete
+    value: ${{ steps.summary.outputs.verdict }}
+  report:
+    description: The absolute path of the report folder, if this run wrote to it
+    value: ${{ steps.summary.outputs.report }}
+
+# Inputs reach the scripts only as environment variables, so no value is ever read as shell code.
+runs:
+  using: composite
+  steps:
+    - name: Install the suite
+      id: install
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        DSH_PYTHON: ${{ inputs.python }}
+      run: |
+        scratch=$(mktemp -d "$RUNNER_TEMP/dsh-conformance.XXXXXX")
+        if [ -z "$DSH_PYTHON" ]; then
+          python -m venv "$scratch/venv"
+          if [ "$RUNNER_OS" = Windows ]; then scripts=Scripts; else scripts=bin; fi
+          DSH_PYTHON=$scratch/venv/$scripts/python
+        fi
+        touch "$scratch/started"
+        "$DSH_PYTHON" -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        printf 'python=%s\nstamp=%s\n' "$DSH_PYTHON" "$scratch/started" >> "$GITHUB_OUTPUT"
+
+    - name: Run the suite
+      id: run
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        DSH_PYTHON: ${{ steps.install.outputs.python }}
+        DSH_IMPL: ${{ inputs.impl }}
+        DSH_PROFILE: ${{ inputs.profile }}
+        DSH_SEED: ${{ inputs.seed }}
+        DSH_BASELINE: ${{ inputs.baseline }}
+        DSH_REQUIRE: ${{ inputs.require }}
+        DSH_STRICT: ${{ inputs.strict }}
+        DSH_START: ${{ inputs.start }}
+        DSH_ARGS: ${{ inputs.args }}
+        DSH_REPORT: ${{ inputs.report }}
+      run: |
+        # GitHub does not enforce `required`, and without --impl pytest would run the project's own tests.
+        if [ -z "$DSH_IMPL" ]; then echo "::error::The input impl is empty."; exit 2; fi
+        options=("--impl=$DSH_IMPL" "--impl-report=$DSH_REPORT" "--junitxml=$DSH_REPORT/conformance-junit.xml")
+        option() { if [ -n "$2" ]; then options+=("--impl-$1=$2"); fi; }
+        option profile "$DSH_PROFILE"
+        option seed "$DSH_SEED"
+        option baseline "$DSH_BASELINE"
+        option require "$DSH_REQUIRE"
+        option start "$DSH_START"
+        case "$DSH_STRICT" in
+          true) options+=(--impl-strict) ;;
+          false | "") ;;
+          *) echo "::error::The input strict must be true or false."; exit 2 ;;
+        esac
+        while read -r argument; do
+          if [ -n "$argument" ]; then options+=("$argument"); fi
+        done <<< "${DSH_ARGS//$'\r'/}"
+        "$DSH_PYTHON" -m pytest "${options[@]}"
+
+    - name: Write the job summary
+      id: summary
+      if: always()
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        DSH_PYTHON: ${{ steps.install.outputs.python }}
+        DSH_STAMP: ${{ steps.install.outputs.stamp }}
+        DSH_REPORT: ${{ inputs.report }}
+      run: |
+        # The checkout may hold an earlier run's reports, which must not pass for this one's.
+        fresh() { [ -n "$DSH_STAMP" ] && [ "$DSH_REPORT/$1" -nt "$DSH_STAMP" ]; }
+        verdict=incomplete
+        if fresh report.md; then
+          cat -- "$DSH_REPORT/report.md" >> "$GITHUB_STEP_SUMMARY"
+          verdict=$("$DSH_PYTHON" -c 'import json, sys; print(json.load(sys.stdin)["verdict"])' < "$DSH_REPORT/report.json")
+        else
+          echo "The conformance run ended without a report. The log has the cause." >> "$GITHUB_STEP_SUMMARY"
+        fi
+        echo "verdict=$verdict" >> "$GITHUB_OUTPUT"
+        if fresh badge.json; then
+          "$DSH_PYTHON" -c 'import os; print("report=" + os.path.abspath(os.environ["DSH_REPORT"]))' >> "$GITHUB_OUTPUT"
+        fi
+
+    - name: Upload the reports
+      if: always() && inputs.artifact != '' && steps.summary.outputs.report != ''
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}
+        overwrite: true
+        # By name, because the folder may be the whole checkout.
+        path: |
+          ${{ steps.summary.outputs.report }}/report.json
+          ${{ steps.summary.outputs.report }}/report.md
+          ${{ steps.summary.outputs.report }}/report.html
+          ${{ steps.summary.outputs.report }}/conformance-junit.xml
+          ${{ steps.summary.outputs.report }}/badge*.svg
+          ${{ steps.summary.outputs.report }}/badge*.json
+          ${{ steps.summary.outputs.report }}/cases/*.json
