@@ -78,7 +78,7 @@ class _Targets:
         self._serials = count()
 
     def aimed(self, op: str, item: Input) -> object:
-        if not isinstance(item.value, dict):
+        if op == "seed" or not isinstance(item.value, dict):
             return item.value
         layer = {
             "track": item.original.get("track", "user"),

@@ -36,7 +36,7 @@ def _too_long_for_a_tag(word: str) -> str:
 def _formats() -> dict[str, st.SearchStrategy[str]]:
     """Strings like those that people store, made of pieces that stores mishandle."""
     pieces = f"{_SCRIPTS} {_SCRIPTS} {_SYNTAX} {_KEYWORDS}".split(" ")
-    character = st.one_of(st.integers(low, high).map(chr) for low, high in _RANGES)
+    character = st.one_of([st.integers(low, high).map(chr) for low, high in _RANGES])
     visible = st.sampled_from(pieces)
     word = st.tuples(visible, st.just("") | visible | character).map("".join)
     filler = st.lists(st.sampled_from([*pieces, *_GAPS * 3]), max_size=6).map("".join)
