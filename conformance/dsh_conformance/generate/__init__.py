@@ -1,0 +1,1 @@
+"""Cases that nobody wrote: sequences steered by the model, kills, and schema fuzzing."""

@@ -1,0 +1,36 @@
+"""What a write would do to a faultless store, for planning calls and for calls whose reply was lost."""
+
+from __future__ import annotations
+
+from dsh_conformance.oracle.inputs import read_request
+from dsh_conformance.oracle.model import Model
+from dsh_conformance.oracle.prediction import predict
+from dsh_conformance.vocabulary import ALLOWED, Call
+
+
+def simulate(model: Model, call: Call) -> bool:
+    """Apply a write to the model if it surely succeeds. New entries have only what matching needs."""
+    request = read_request(call)
+    if request.outlook.refusals or call.get("gate", {"outcome": ALLOWED}).get("outcome") != ALLOWED:
+        return False
+    prediction = predict(model, request)
+    if prediction.refusals or prediction.targets is None or len(prediction.targets) < len(request.matches):
+        return False
+    for entry_id, target in prediction.targets.items():
+        if request.op == "replace":
+            model.entries[entry_id] = {**target, "text": request.items[0]["text"]}
+            return True
+        del model.entries[entry_id]
+    for item in request.items:
+        entry_id = str(len(model.used_ids))
+        model.used_ids.add(entry_id)
+        model.homes[entry_id] = request.writer
+        model.entries[entry_id] = {
+            "id": entry_id,
+            "track": item["track"],
+            "scope": item["scope"],
+            "text": item["text"],
+            "agentKey": item.get("agentKey") or request.writer.preset,
+            "workspaceKey": request.writer.cwd,
+        }
+    return True

@@ -1,0 +1,127 @@
+"""The start and the end of a run in pytest's main process: first calls, reports and exit status."""
+
+from __future__ import annotations
+
+import signal
+import threading
+import warnings
+from collections.abc import Generator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from dsh_conformance.errors import EXPLAINED, explain
+from dsh_conformance.plugin.items import ROOT
+from dsh_conformance.session import Session
+from dsh_conformance.verdict import untested_musts
+from dsh_reports import folder, terminal
+from dsh_reports.baseline import Baseline
+from dsh_reports.model import Report, fails_the_run
+
+_BY_THE_USER = (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
+
+
+class Conclusion:
+    def __init__(
+        self, session: Session, place: Path | None, baseline: Baseline | None, *, update: bool
+    ) -> None:
+        """With no place for reports, the run only lists its items."""
+        self._session, self._place, self._baseline, self._update = session, place, baseline, update
+        self._lines: list[str] = []
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if threading.current_thread() is threading.main_thread():
+            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            undo = ExitStack()
+            undo.callback(signal.signal, signal.SIGTERM, previous)
+            session.config.add_cleanup(undo.close)
+        try:
+            self._session.start()
+        except KeyboardInterrupt:
+            self._session.stopped = "the run was interrupted"
+        if self._session.stopped:
+            self._conclude()
+            raise pytest.UsageError("\n".join(self._lines))
+
+    def pytest_report_header(self) -> str:
+        options = self._session.options
+        return f"dsh-memory-conformance: profile {options.profile}, --impl-seed={options.seed}"
+
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        if self._place is None:
+            return
+        if exitstatus not in _BY_THE_USER:
+            with suppress(KeyboardInterrupt, *EXPLAINED), warnings.catch_warnings():
+                warnings.simplefilter("default")
+                self._session.shrink()
+        status = self._conclude()
+        stopped_at_a_failure = session.shouldfail and status == pytest.ExitCode.INTERRUPTED
+        session.exitstatus = max(exitstatus, pytest.ExitCode.TESTS_FAILED if stopped_at_a_failure else status)
+
+    def _conclude(self) -> pytest.ExitCode:
+        """Write the reports, and return the least exit status that they call for."""
+        self._session.close()
+        report, trouble = self._session.report(), []
+        try:
+            if self._baseline and self._update:
+                self._baseline.update(report)
+        except EXPLAINED as error:
+            trouble.append(explain(error))
+        if self._baseline:
+            report["baseline"] = self._baseline.review(report)
+        try:
+            if self._place:
+                folder.write(report, _as_shown(self._place))
+        except EXPLAINED as error:
+            trouble.append(f"the reports were not written: {explain(error)}")
+        self._lines = terminal.summary(report, self._place and _as_shown(self._place)) + trouble
+        return pytest.ExitCode.INTERRUPTED if trouble else _status(report)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
+        # One cause can fail hundreds of items, so they are told by clause and not one by one.
+        stats = terminalreporter.stats
+        told = {kind: stats[kind] for kind in ("failed", "xfailed") if kind in stats}
+        stats.update(
+            {kind: [report for report in told[kind] if not _is_told_by_clause(report)] for kind in told}
+        )
+        try:
+            return (yield)
+        finally:
+            stats.update(told)
+            if self._lines:
+                terminalreporter.section("dsh-memory-protocol v1")
+                for line in self._lines:
+                    terminalreporter.line(line)
+
+
+def _is_told_by_clause(report: pytest.TestReport) -> bool:
+    is_ours = report.nodeid.startswith(f"{ROOT}::") and not report.nodeid.startswith(f"{ROOT}::user/")
+    # A traceback, or the death of a worker, is news that no clause tells.
+    return is_ours and report.when == "call" and isinstance(report.longrepr, str)
+
+
+def _as_shown(place: Path) -> Path:
+    """The folder as a user would type it, so that published reports do not name their machine's paths."""
+    here = Path.cwd()
+    return place.relative_to(here) if place.is_relative_to(here) else place
+
+
+def _status(report: Report) -> pytest.ExitCode:
+    run, review = report["run"], report.get("baseline")
+    if not run["finished"]:
+        return pytest.ExitCode.INTERRUPTED
+    news = (
+        review["new"] + review["stale"]
+        if review
+        else [row for row in report["clauses"] if fails_the_run(row, run)]
+    )
+    if news or any(row["required"] and row["status"] == "not-claimed" for row in report["capabilities"]):
+        return pytest.ExitCode.TESTS_FAILED
+    is_whole = not run["filtered"] and run["profile"] != "quick"
+    if is_whole and report["verdict"] != "nonconformant" and untested_musts(report["clauses"]):
+        return pytest.ExitCode.INTERRUPTED
+    return pytest.ExitCode.OK

@@ -1,0 +1,50 @@
+"""Under pytest-xdist: the controller tells each worker the seed and the claims, and gathers their results."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import pytest
+
+from dsh_conformance.options import Options
+from dsh_conformance.plugin.items import ROOT
+from dsh_conformance.runner.probe import Claims
+from dsh_conformance.runner.results import CaseResult
+from dsh_conformance.session import Session
+from dsh_reports.text import printable
+
+_KEY = "dsh_conformance"
+
+
+def start_worker(impl: str, options: Options, given: dict[str, Any]) -> Session:
+    seed, claims = json.loads(given[_KEY])
+    # The controller has started the server, if there is one to start.
+    session = Session(
+        impl, replace(options, seed=seed, settings=replace(options.settings, start_command=None))
+    )
+    session.start(Claims(**claims), given["workercount"])
+    return session
+
+
+class Controller:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput[_KEY] = json.dumps([self._session.options.seed, vars(self._session.claims)])
+        self._parts = {part.id: part for part in self._session.parts}
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        collected = set(ids)
+        self._session.selected = {name for name in self._parts if f"{ROOT}::{printable(name)}" in collected}
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if news := report.__dict__.pop("dsh_results", None):
+            name, results, complete = json.loads(news)
+            self._session.record(
+                self._parts[name], [CaseResult.from_json(result) for result in results], complete
+            )

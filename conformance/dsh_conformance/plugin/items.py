@@ -1,0 +1,78 @@
+"""The suite's parts as pytest items."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from dsh_conformance.runner.results import CaseResult
+from dsh_conformance.session import Session
+from dsh_conformance.suite import Part
+from dsh_reports.text import printable
+
+ROOT = "dsh-conformance"
+_MOST_LINES = 8
+Excuse = Callable[[str, str, str], bool]
+"""Whether a clause's failure in a case of some origin is known."""
+
+
+class Failed(Exception):
+    """A failure that is fully told by its message."""
+
+
+class PartItem(pytest.Item):
+    def __init__(self, *, part: Part, run: Session, excuses: Excuse, **keywords: Any) -> None:
+        super().__init__(**keywords)
+        self.part, self._run, self._excuses = part, run, excuses
+        self.outcome: tuple[list[CaseResult], bool] | None = None
+
+    def runtest(self) -> None:
+        self.outcome = results, complete = self._run.run(self.part)
+        lines, known = [], set()
+        for result in results:
+            for clause, violation in result.violations.items():
+                if self._run.fails(clause) and self._excuses(clause, result.id, self.part.origin):
+                    known.add(clause)
+                elif self._run.fails(clause):
+                    lines.append(
+                        f"{clause} in {result.id}: expected {violation.expected}; got {violation.actual}"
+                    )
+            if result.problem and not result.judged:
+                lines.append(f"{result.id} was not judged: {result.problem['message']}")
+            if result.surprise and self.part.origin == "user":
+                lines.append(f"{result.id}: {result.surprise}")
+        if not complete:
+            self.session.shouldstop = self._run.stopped
+            lines.append(self._run.stopped)
+        if lines:
+            more = [f"and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
+            raise Failed("\n".join(map(printable, lines[:_MOST_LINES] + more)))
+        if known:
+            pytest.xfail(f"known failure of {', '.join(sorted(known))}")
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, Failed | pytest.xfail.Exception):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, None, str]:
+        return self.path, None, self.name
+
+
+class SuiteCollector(pytest.Collector):
+    def __init__(self, *, run: Session, excuses: Excuse, **keywords: Any) -> None:
+        super().__init__(**keywords)
+        self._run, self._excuses = run, excuses
+        self.add_marker(pytest.mark.filterwarnings("default"))
+        if self.config.pluginmanager.hasplugin("timeout"):
+            # The suite has its own time limits, and one item may do the waiting for many.
+            self.add_marker(pytest.mark.timeout(0))
+
+    def collect(self) -> Iterator[PartItem]:
+        for part in self._run.parts:
+            yield PartItem.from_parent(
+                self, name=printable(part.id), part=part, run=self._run, excuses=self._excuses
+            )

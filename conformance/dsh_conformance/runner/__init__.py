@@ -1,0 +1,1 @@
+"""Takes cases to a store and transcripts to the oracle."""

@@ -1,0 +1,76 @@
+"""Numbers requests, names stores and sets time limits, on top of an adapter."""
+
+from __future__ import annotations
+
+import itertools
+import secrets
+import time
+
+from dsh_adapters.base import Adapter, Message
+from dsh_conformance.vocabulary import Call, Json, Reply
+
+WIRE_VERSION = 1
+_INPUTS_PER_TIMEOUT = 500
+_INPUTS_PER_CALL = 5
+_SLACK = 10
+"""How many times its usual length a message may take, on top of the limit for one call."""
+
+
+def _batch_size(call: Call) -> int:
+    given = call.get("input")
+    batch = given.get("entries") if isinstance(given, dict) else given
+    return len(batch) if isinstance(batch, list) else 0
+
+
+def weight(calls: list[Call]) -> int:
+    """About how many plain calls these are worth."""
+    return len(calls) + sum(_batch_size(call) for call in calls if "input" in call) // _INPUTS_PER_CALL
+
+
+class Link:
+    def __init__(self, adapter: Adapter, timeout: float) -> None:
+        self.adapter = adapter
+        self.timeout = timeout
+        self.seconds_per_call = 0.001
+        self._ids = itertools.count(1)
+        # Runs and xdist workers may share one server.
+        self._prefix = f"s-{secrets.token_hex(5)}"
+
+    def new_store(self) -> str:
+        return f"{self._prefix}-{next(self._ids)}"
+
+    def time_limit(self, calls: list[Call], load: int) -> float:
+        slept: float = sum(call["ms"] for call in calls if call["op"] == "sleep") / 1000
+        largest = max(map(_batch_size, calls), default=0)
+        batch_allowance = _SLACK * load * self.seconds_per_call if len(calls) > 1 else 0
+        return self.timeout * (1 + largest / _INPUTS_PER_TIMEOUT) + batch_allowance + slept
+
+    def send(self, stores: list[tuple[str, list[Call]]]) -> float:
+        """Send without waiting, and return the time limit."""
+        calls = [call for _, store_calls in stores for call in store_calls]
+        limit = self.time_limit(calls, weight(calls))
+        request: Message = {
+            "id": next(self._ids),
+            "stores": [{"name": name, "calls": c} for name, c in stores],
+        }
+        self.adapter.send(request, limit)
+        return limit
+
+    def receive(self) -> list[list[Reply]]:
+        replies: list[list[Reply]] = self.adapter.receive()["replies"]
+        return replies
+
+    def exchange(self, store: str, calls: list[Call]) -> list[Reply]:
+        self.send([(store, calls)])
+        return self.receive()[0]
+
+    def hello(self) -> Json:
+        self.adapter.send({"id": next(self._ids), "hello": {"wire": WIRE_VERSION}}, self.timeout)
+        answer: Json = self.adapter.receive()["hello"]
+        return answer
+
+    def kill_during(self, store: str, calls: list[Call], after_ms: float) -> None:
+        if calls:
+            self.send([(store, calls)])
+        time.sleep(after_ms / 1000)
+        self.adapter.restart()

@@ -1,0 +1,146 @@
+"""Runs many cases to a message, and judges one message while the store works on the next."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from dsh_adapters.base import Breakdown
+from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.runner.link import Link, weight
+from dsh_conformance.runner.recovery import Recovery
+from dsh_conformance.runner.results import CaseResult, judged
+from dsh_conformance.runner.script import Script, Segment
+from dsh_conformance.vocabulary import Case
+
+_MESSAGE_SECONDS = 0.25
+_MOST_CALLS = 1500
+
+
+@dataclass
+class Ticket:
+    """A stream of cases in the pipeline, and the results so far."""
+
+    cases: Iterator[Case] | None
+    results: list[CaseResult] = field(default_factory=list)
+    unfinished: int = 0
+
+    @property
+    def done(self) -> bool:
+        return self.cases is None and not self.unfinished
+
+
+class _Job:
+    def __init__(self, ticket: Ticket, case: Case, store: str) -> None:
+        self.ticket, self.case, self.store = ticket, case, store
+        self.script = Script(case)
+        self.segments = self.script.segments()
+        self.segment: Segment = next(self.segments)
+        self.kills = any(call["op"] == "kill" for call in case["calls"])
+
+    def finish(self, result: CaseResult) -> None:
+        self.ticket.results.append(result)
+        self.ticket.unfinished -= 1
+
+
+@dataclass
+class _Message:
+    jobs: list[_Job]
+    load: int
+    time_limit: float
+
+
+class Pipeline:
+    def __init__(self, link: Link, *, javascript: bool) -> None:
+        self.recovery = Recovery(link, javascript=javascript)
+        self._link, self._javascript = link, javascript
+        self._tickets: deque[Ticket] = deque()
+        self._ready: deque[_Job] = deque()
+        self._in_flight: deque[_Message] = deque()
+        self._load = 50
+        self._last_response = time.monotonic()
+
+    def submit(self, cases: Iterator[Case]) -> Ticket:
+        """Queue cases. They are drawn only as there is room, and may run ahead of `collect`."""
+        self._tickets.append(Ticket(cases))
+        return self._tickets[-1]
+
+    def collect(self, ticket: Ticket) -> None:
+        """Work until the ticket is done, or until the store has been given up on."""
+        while not ticket.done and not self.recovery.given_up:
+            while len(self._in_flight) < self._link.adapter.window and self._send():
+                pass
+            if self._in_flight:
+                self._receive()
+            elif self._ready:
+                job = self._ready.popleft()
+                job.finish(self.recovery.note(run_alone(self._link, job.case, javascript=self._javascript)))
+
+    def abandon(self) -> None:
+        """Leave the link free for other use."""
+        if self._in_flight:
+            self._in_flight.clear()
+            self._link.adapter.restart()
+
+    def _next_job(self) -> _Job | None:
+        while not self._ready and self._tickets:
+            ticket = self._tickets[0]
+            case = next(ticket.cases, None) if ticket.cases else None
+            if case is None:
+                self._tickets.popleft().cases = None
+            elif not self.recovery.rules_out(case):
+                ticket.unfinished += 1
+                self._ready.append(_Job(ticket, case, self._link.new_store()))
+        # A kill would take every other store with it, so it waits for an empty pipeline.
+        waiting = next((job for job in self._ready if not job.kills), None)
+        if waiting:
+            self._ready.remove(waiting)
+        return waiting
+
+    def _send(self) -> bool:
+        jobs, load = [], 0
+        while load < self._load and (job := self._next_job()):
+            jobs.append(job)
+            load += weight(job.segment.calls)
+        if jobs:
+            if not self._in_flight:
+                self._last_response = time.monotonic()
+            limit = self._link.send([(job.store, job.segment.calls) for job in jobs])
+            self._in_flight.append(_Message(jobs, load, limit))
+        return bool(jobs)
+
+    def _receive(self) -> None:
+        try:
+            replies = self._link.receive()
+        except Breakdown as breakdown:
+            self._recover(breakdown)
+            return
+        message = self._in_flight.popleft()
+        self._adjust_pace(message.load)
+        for job, store_replies in zip(message.jobs, replies, strict=True):
+            job.segment.record(store_replies)
+            if segment := next(job.segments, None):
+                job.segment = segment
+                self._ready.append(job)
+            else:
+                job.finish(self.recovery.note(judged(job.script, javascript=self._javascript)))
+
+    def _adjust_pace(self, load: int) -> None:
+        now = time.monotonic()
+        link = self._link
+        link.seconds_per_call = (link.seconds_per_call + (now - self._last_response) / load) / 2
+        self._last_response = now
+        self._load = max(1, min(self._load * 4, _MOST_CALLS, int(_MESSAGE_SECONDS / link.seconds_per_call)))
+
+    def _recover(self, breakdown: Breakdown) -> None:
+        failed = self._in_flight.popleft()
+        # The restart loses every open store, so each case that had begun starts again on a new one.
+        others = [*(job for message in self._in_flight for job in message.jobs), *self._ready]
+        self._in_flight.clear()
+        self._ready = deque(_Job(job.ticket, job.case, self._link.new_store()) for job in others)
+        self._load = max(1, self._load // 8)
+        results = self.recovery.retry([job.case for job in failed.jobs], breakdown, failed.time_limit)
+        for job, result in zip(failed.jobs, results, strict=False):
+            job.finish(result)

@@ -1,0 +1,185 @@
+"""The first calls of a run: is it safe to go on, and what does the store claim?"""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+
+from dsh_adapters.base import Breakdown
+from dsh_conformance.oracle.judgement import Violation, describe, show
+from dsh_conformance.oracle.model import member
+from dsh_conformance.runner.link import WIRE_VERSION, Link
+from dsh_conformance.runner.results import CaseResult, broken
+from dsh_conformance.runner.script import ROOMY
+from dsh_conformance.vocabulary import ALLOWED, CORE_WRITES, Call, Case, Json, Reply
+from dsh_reports.model import Problem
+
+WRITE = {"agent": {"session": {"id": "probe", "header": {"cwd": "/probe"}}}}
+LAYER = {"track": "user", "scope": "user-global"}
+FIRST_WRITE: Call = {"op": "add", "input": {**LAYER, "text": "dsh-conformance probe"}, "write": WRITE}
+_CASE: Case = {"id": "probe/first-write", "calls": [FIRST_WRITE]}
+_OPEN: Call = {"op": "open", "budgets": ROOMY}
+_LIST: Call = {"op": "listEntries"}
+_LEAST_WAIT_MS = 1000
+_WIRED_WRONG = (
+    "The factory or harness may be wired to real memories: "
+    "it has to give each dbPath or store name a store of its own."
+)
+
+
+class Stopped(Exception):
+    """It is not safe, or of no use, to go on."""
+
+    def __init__(self, result: CaseResult) -> None:
+        assert result.problem
+        super().__init__(result.problem["message"])
+        self.result = result
+
+
+@dataclass
+class Claims:
+    name: str
+    version: str
+    capabilities: list[str]
+    """Capabilities and facilities."""
+
+
+def _stop(party: str, message: str, clause: str | None = None, expected: str = "") -> Stopped:
+    problem: Problem = {
+        "party": "store" if party == "store" else "harness",
+        "message": message,
+        "caseId": None,
+        "stderr": "",
+    }
+    if clause is None:
+        return Stopped(CaseResult(_CASE["id"], judged=False, problem=problem))
+    violations = {clause: Violation(0, expected, message)}
+    return Stopped(
+        CaseResult(_CASE["id"], tested=[clause], violations=violations, case=_CASE, problem=problem)
+    )
+
+
+class Probe:
+    """Each public method is one stage, and raises Stopped. Call them in order."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._store = link.new_store()
+        self.claims = Claims("", "", [])
+
+    def hello(self) -> None:
+        try:
+            answer = self._link.hello()
+        except Breakdown as breakdown:
+            raise Stopped(broken(_CASE, breakdown, None, "hello", None)) from None
+        if answer["wire"] != WIRE_VERSION:
+            raise _stop(
+                "harness", f"the harness speaks wire version {answer['wire']}, and this suite {WIRE_VERSION}"
+            )
+        self.claims = Claims(answer["name"], answer["version"], answer["capabilities"])
+        if not {"core", "validator"}.intersection(self.claims.capabilities):
+            raise _stop("harness", 'hello lists neither "core" nor "validator", so there is nothing to judge')
+
+    def open(self) -> None:
+        if "core" in self.claims.capabilities and (found := self._entries_of_new(self._store)):
+            self._call(self._store, {"op": "close"})
+            raise _stop(
+                "harness",
+                f"a new store already holds {len(found)} entries, so nothing was written. {_WIRED_WRONG}",
+            )
+
+    def write(self) -> None:
+        if "core" not in self.claims.capabilities:
+            return
+        started = time.monotonic()
+        self._result(self._store, FIRST_WRITE, "shape.result")
+        if not self._entries(self._store):
+            raise _stop(
+                "store", "listEntries is empty after an add", "add.inserts", "the new entry is listed"
+            )
+        self._link.seconds_per_call = max(self._link.seconds_per_call, (time.monotonic() - started) / 2)
+        beside, after = self._link.new_store(), self._link.new_store()
+        self._check_apart(beside)
+        closed = self._call(self._store, {"op": "close"})
+        self._check_apart(after)
+        self._link_all([(store, [{"op": "destroy"}]) for store in (self._store, beside, after)])
+        shown = member(closed.get("result"), "capabilities")
+        self.claims.capabilities += (
+            [name for name in shown if isinstance(name, str)] if isinstance(shown, list) else []
+        )
+
+    def interleave(self) -> None:
+        """Keep `interleaving` only if every write lets other calls through while it waits for approval."""
+        claimed = self.claims.capabilities
+        wait_ms = max(_LEAST_WAIT_MS, round(50_000 * self._link.seconds_per_call))
+        # The bounded wait comes first: a store that holds a lock would never answer the plain form.
+        serves = "interleaving" in claimed and "core" in claimed
+        serves = serves and all(self._lets_through(op, {"waitMs": wait_ms}) for op in CORE_WRITES)
+        serves = serves and all(self._lets_through(op, {}) for op in CORE_WRITES)
+        lacking = {"interleaving"} if not serves else set()
+        lacking |= set() if self._link.adapter.can_kill else {"restart"}
+        self.claims.capabilities = sorted(set(claimed) - lacking)
+
+    def _lets_through(self, op: str, bounded: Json) -> bool:
+        fields = {
+            "add": {"text": "outer"},
+            "replace": {"match": "probe", "text": "outer"},
+            "remove": {"match": "probe"},
+        }
+        given = {**LAYER, **fields.get(op, {"matches": ["probe"], "text": "outer"})}
+        during = [_LIST, {"op": "add", "input": {**LAYER, "text": "inner"}, "write": WRITE}]
+        outer = {
+            "op": op,
+            "input": [{**LAYER, "text": "outer"}] if op == "seed" else given,
+            "write": WRITE,
+            "gate": {"outcome": ALLOWED, "during": during, **bounded},
+        }
+        try:
+            reply = self._link.exchange(
+                self._link.new_store(), [_OPEN, FIRST_WRITE, outer, {"op": "destroy"}]
+            )[2]
+        except Breakdown:
+            self._link.adapter.restart()
+            return False
+        if not reply.get("approvals"):
+            # That it never asked is a fault for the cases to show, and no sign of a lock.
+            return True
+        nested = reply["approvals"][0].get("during")
+        return bool(nested) and (bool(bounded) or all("result" in answer for answer in nested))
+
+    def _check_apart(self, store: str) -> None:
+        if self._entries_of_new(store):
+            left = f"Nothing was removed, and the entry {show(FIRST_WRITE['input']['text'])} is still there."
+            raise _stop("harness", f"an entry added to one store shows in another. {_WIRED_WRONG} {left}")
+
+    def _entries_of_new(self, store: str) -> list[object]:
+        self._result(store, _OPEN, None)
+        return self._entries(store)
+
+    def _entries(self, store: str) -> list[object]:
+        entries = self._result(store, _LIST, "shape.result")
+        if not isinstance(entries, list):
+            raise _stop(
+                "store", f"listEntries gave {show(entries)}", "shape.result", "listEntries gives a list"
+            )
+        return entries
+
+    def _result(self, store: str, call: Call, clause: str | None) -> object:
+        reply = self._call(store, call)
+        if "skipped" in reply:
+            raise _stop("harness", f"{call['op']} was skipped, though the store had been opened")
+        if "error" in reply:
+            raise _stop("store", f"{call['op']} gave {describe(reply)}", clause, f"{call['op']} succeeds")
+        return reply["result"]
+
+    def _call(self, store: str, call: Call) -> Reply:
+        return self._link_all([(store, [call])])[0][0]
+
+    def _link_all(self, stores: list[tuple[str, list[Call]]]) -> list[list[Reply]]:
+        self._link.send(stores)
+        try:
+            return self._link.receive()
+        except Breakdown as breakdown:
+            op = stores[0][1][0]["op"]
+            clause = "contract.answers" if breakdown.party == "store" and op != "open" else None
+            raise Stopped(broken(_CASE, breakdown, 0, op, clause)) from None

@@ -1,0 +1,83 @@
+"""What to do when a message gets no response: find the call to blame, and know when to stop trying."""
+
+from __future__ import annotations
+
+import time
+
+from dsh_adapters.base import Breakdown
+from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.runner.link import Link
+from dsh_conformance.runner.needs import has_two_writers
+from dsh_conformance.runner.results import CaseResult, broken
+from dsh_conformance.vocabulary import Case
+
+_MOST_IN_A_ROW = 12
+_MOST_LOST_TIMEOUTS = 3
+_LEAST_LOST_SECONDS = 20.0
+_SHORT_WAIT_SECONDS = 0.5
+_SHORT_WAIT_CALLS = 200
+
+
+class Recovery:
+    def __init__(self, link: Link, *, javascript: bool) -> None:
+        self.given_up = ""
+        self._link, self._javascript = link, javascript
+        self._patience = max(_LEAST_LOST_SECONDS, _MOST_LOST_TIMEOUTS * link.timeout)
+        self._full_timeout = link.timeout
+        self._lost_seconds = 0.0
+        self._in_a_row = 0
+        self._second_writer_hangs = False
+
+    def rules_out(self, case: Case) -> bool:
+        return self._second_writer_hangs and has_two_writers(case)
+
+    def note(self, result: CaseResult) -> CaseResult:
+        self._in_a_row = self._in_a_row + 1 if result.problem else 0
+        if self._in_a_row >= _MOST_IN_A_ROW:
+            self.given_up = f"{self._in_a_row} cases in a row got no reply"
+        return result
+
+    def retry(self, cases: list[Case], breakdown: Breakdown, waited: float) -> list[CaseResult]:
+        """Run the cases of a failed message call by call, until the store is given up on."""
+        self._link.adapter.restart()
+        started = time.monotonic()
+        results: list[CaseResult] = []
+        for case in cases:
+            if self.given_up:
+                return results
+            results.append(self._retry(case))
+        if not any(result.problem for result in results):
+            # A message that was merely slow is as slow again, and that is no fault.
+            if not breakdown.timed_out or time.monotonic() - started < waited / 2:
+                clause = (
+                    "contract.answers" if breakdown.party == "store" and not breakdown.timed_out else None
+                )
+                call = f"a call in this case or the next {len(cases) - 1}, which answered when sent again"
+                results[0] = broken(cases[0], breakdown, None, call, clause)
+                self._lose(waited if breakdown.timed_out else time.monotonic() - started)
+            else:
+                self._link.seconds_per_call *= 4
+        elif breakdown.timed_out:
+            self._lose(max(0.0, waited - self._full_timeout))
+        return results
+
+    def _retry(self, case: Case) -> CaseResult:
+        if self.rules_out(case):
+            return CaseResult(case["id"], judged=False)
+        link, started = self._link, time.monotonic()
+        result = self.note(run_alone(link, case, javascript=self._javascript, singly=True))
+        if result.problem:
+            took = time.monotonic() - started
+            self._second_writer_hangs |= "store.two-writers" in result.violations
+            if took >= link.timeout and "store.two-writers" not in result.violations:
+                # The run can no longer pass, so further hangs are not worth the full wait.
+                link.timeout = min(
+                    link.timeout, max(_SHORT_WAIT_SECONDS, _SHORT_WAIT_CALLS * link.seconds_per_call)
+                )
+            self._lose(took)
+        return result
+
+    def _lose(self, seconds: float) -> None:
+        self._lost_seconds += seconds
+        if self._lost_seconds > self._patience:
+            self.given_up = f"{self._lost_seconds:.0f} seconds went on calls that got no reply"

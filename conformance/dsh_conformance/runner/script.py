@@ -1,0 +1,208 @@
+"""Turns a case into wire calls, with the reads that the oracle needs, and their replies into a transcript."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import Any
+
+from dsh_conformance.oracle.transcript import AUDIT_EVERYTHING, Step
+from dsh_conformance.runner.needs import has_two_writers
+from dsh_conformance.vocabulary import LAYERS, ROOMY_LIMIT, Call, Case, Json, Reply, budgets_of, calls_during
+
+ROOMY = budgets_of(dict.fromkeys(LAYERS, ROOMY_LIMIT))
+_FOR_THE_RUNNER = ("expect", "watch", "save")
+_READS: dict[str, Call] = {
+    "entries": {"op": "listEntries"},
+    "budgets": {"op": "budgets"},
+    "audit": {"op": "auditList", "limit": AUDIT_EVERYTHING},
+}
+_CHANGE_NOTHING = frozenset(
+    {
+        "sleep",
+        "listEntries",
+        "budgets",
+        "auditList",
+        "validate",
+        "formats.list",
+        "formats.register",
+        "formats.dispose",
+    }
+)
+# After these the oracle cannot tell what the store holds without looking.
+_ALWAYS_LISTED = frozenset({"query", "propose", "decide"})
+_CONVERSIONS = ("formats.adapt", "formats.export")
+
+
+@dataclass
+class Segment:
+    """Calls that can travel in one message, and the place in the transcript for each reply."""
+
+    calls: list[Call] = field(default_factory=list)
+    slots: list[tuple[Step, str]] = field(default_factory=list)
+    kill_after_ms: float | None = None
+
+    def add(self, call: Call, step: Step, slot: str) -> None:
+        self.calls.append(call)
+        self.slots.append((step, slot))
+
+    def record(self, replies: list[Reply]) -> None:
+        for call, (step, slot), reply in zip(self.calls, self.slots, replies, strict=True):
+            if slot == "preparation":
+                step.preparation.setdefault(call["op"], reply)
+            elif slot:
+                setattr(step, slot, reply)
+            if slot == "reply" and "gate" in step.call and reply.get("approvals"):
+                _record_calls_during(step, reply["approvals"][0].get("during"))
+
+
+def _record_calls_during(step: Step, replies: list[Reply] | None) -> None:
+    if replies:
+        step.during, segment = _during_approval(step)
+        segment.record(replies)
+
+
+def _during_approval(step: Step) -> tuple[list[Step], Segment]:
+    """The scripted calls, after a first look that shows whether the waiting write is already visible."""
+    segment = Segment()
+    steps = [Step(call, step.index) for call in [_READS["entries"], *calls_during(step.call)]]
+    for nested in steps:
+        segment.add(_on_the_wire(nested), nested, "reply")
+        if nested.call["op"] not in _CHANGE_NOTHING:
+            segment.add(_READS["entries"], nested, "entries")
+    return steps, segment
+
+
+def _on_the_wire(step: Step) -> Call:
+    call = {name: value for name, value in step.call.items() if name not in _FOR_THE_RUNNER}
+    if "gate" in call and call["gate"].get("during"):
+        call["gate"] = {**call["gate"], "during": _during_approval(step)[1].calls}
+    return call
+
+
+def _filled(value: Any, saved: Json) -> Any:
+    """The value with each reference to an earlier result filled in. Raises LookupError if there is none."""
+    if isinstance(value, list):
+        return [_filled(item, saved) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "$saved" not in value:
+        return {name: _filled(item, saved) for name, item in value.items()}
+    found: Any = saved
+    for part in value["$saved"].split("/"):
+        if not isinstance(found, dict) and not (isinstance(found, list) and part.isdecimal()):
+            raise LookupError(part)
+        found = found[int(part)] if isinstance(found, list) else found[part]
+    return found
+
+
+class Script:
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.steps: list[Step] = []
+        self._segment = Segment()
+        self._two_writers = has_two_writers(case)
+        self._second_is_open = False
+        self._opening: Call = {"op": "open", "gate": False}
+        if not case.get("bare"):
+            self._opening = {"op": "open", "budgets": case.get("budgets", ROOMY)}
+
+    def segments(self) -> Generator[Segment, None, None]:
+        """Yield each segment. The caller records its replies before it asks for the next."""
+        calls = self.case["calls"]
+        has_store = any(call["op"] != "validate" for call in calls)
+        self._open(Step(self._opening, None), watch=has_store)
+        if any(call["op"].startswith("formats.") for call in calls):
+            self._call({"op": "formats.list"}, None)
+        saving: dict[str, Step] = {}
+        for index, call in enumerate(calls):
+            if saving and "$saved" in repr(call):
+                if self._segment.calls:
+                    yield self._take()
+                try:
+                    call = _filled(
+                        call,
+                        {
+                            name: step.reply["result"]
+                            for name, step in saving.items()
+                            if "result" in step.reply
+                        },
+                    )
+                except LookupError:
+                    break
+            if call["op"] == "kill":
+                yield from self._kill(call, index)
+            else:
+                self._call(call, index)
+            if "save" in call:
+                saving[call["save"]] = self.steps[-1]
+        self._finish(has_store)
+        yield self._take()
+
+    def _take(self) -> Segment:
+        segment, self._segment = self._segment, Segment()
+        return segment
+
+    def _call(self, call: Call, index: int | None) -> None:
+        op = call["op"]
+        if op == "reopen":
+            self._reopen(call, index)
+            return
+        if self._two_writers and not self._second_is_open and has_two_writers({"calls": [call]}):
+            self._second_is_open = True
+            self._plain(Step({**self._opening, "handle": 1}, index))
+        step = self._plain(Step(call, index))
+        if op in _CONVERSIONS:
+            self._watch(step)
+            step = self._plain(Step(call, index))
+        if op in _CHANGE_NOTHING or self._two_writers:
+            return
+        if call.get("watch", True):
+            self._watch(step)
+        elif op in _ALWAYS_LISTED:
+            self._segment.add(_READS["entries"], step, "entries")
+
+    def _plain(self, step: Step) -> Step:
+        self.steps.append(step)
+        self._segment.add(step.call if step.call["op"] == "open" else _on_the_wire(step), step, "reply")
+        return step
+
+    def _watch(self, step: Step) -> None:
+        for slot, read in _READS.items():
+            self._segment.add(read, step, slot)
+
+    def _open(self, step: Step, *, watch: bool = True) -> None:
+        self.steps.append(step)
+        self._segment.add(self._opening, step, "reply")
+        if watch:
+            self._watch(step)
+
+    def _reopen(self, call: Call, index: int | None) -> None:
+        step = Step(call, index)
+        if call.get("markNewer"):
+            self._segment.add({"op": "markNewer"}, step, "preparation")
+        self._segment.add({"op": "close"}, step, "preparation")
+        if self._second_is_open:
+            self._second_is_open = False
+            self._segment.add({"op": "close", "handle": 1}, step, "")
+        if "damage" in call:
+            self._segment.add({"op": "damage", **call["damage"]}, step, "preparation")
+        if "budgets" in call:
+            self._opening = {**self._opening, "budgets": call["budgets"]}
+        self._open(step)
+
+    def _kill(self, call: Call, index: int) -> Generator[Segment, None, None]:
+        if self._segment.calls:
+            yield self._take()
+        unanswered = [_on_the_wire(Step(write, index)) for write in calls_during(call)]
+        yield Segment(unanswered, kill_after_ms=call["afterMs"])
+        self._open(Step(call, index))
+
+    def _finish(self, has_store: bool) -> None:
+        if self._two_writers:
+            self._reopen({"op": "reopen"}, None)
+        elif has_store and any(not call.get("watch", True) for call in self.case["calls"]):
+            for read in _READS.values():
+                self._plain(Step(read, self.steps[-1].index))
+        last = self._plain(Step({"op": "close"}, None))
+        self._segment.add({"op": "destroy"}, last, "")

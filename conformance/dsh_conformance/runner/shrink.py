@@ -1,0 +1,104 @@
+"""Cuts a failing case down to the calls, and the parts of them, that it needs to break a clause."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from dsh_conformance.oracle.judgement import Violation
+from dsh_conformance.runner.results import CaseResult
+from dsh_conformance.vocabulary import Call, Case
+
+_OPTIONAL_INPUTS = ("tags", "source", "agentKey", "limit")
+
+
+def _without(record: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in record.items() if name not in names}
+
+
+def as_finding(case: Case) -> Case:
+    """The case without what its author expected, which no longer holds once calls are gone."""
+
+    def bare(call: Call) -> Call:
+        call = _without(call, "expect")
+        if call.get("gate", {}).get("during"):
+            call["gate"] = {**call["gate"], "during": [bare(nested) for nested in call["gate"]["during"]]}
+        return call
+
+    return {**_without(case, "about", "clauses"), "calls": [bare(call) for call in case["calls"]]}
+
+
+def _shorter(items: list[Any]) -> Iterator[list[Any]]:
+    """The list with a run of items left out, the longest runs first."""
+    size = len(items) // 2
+    while size:
+        for start in range(0, len(items), size):
+            yield items[:start] + items[start + size :]
+        size //= 2
+
+
+def _simpler(call: Call) -> Iterator[Call]:
+    for name in ("watch", "gate", "options"):
+        if name in call:
+            yield _without(call, name)
+    if during := call.get("gate", {}).get("during"):
+        for calls in ([], *_shorter(during), *_with_one_simpler(during)):
+            yield {**call, "gate": {**call["gate"], "during": calls}}
+    given = call.get("input")
+    if call["op"] == "seed" and isinstance(given, list):
+        if len(given) == 1:
+            yield {**call, "op": "add", "input": given[0]}
+        yield from ({**call, "input": items} for items in _shorter(given))
+    elif isinstance(given, dict) and call["op"] != "validate":
+        yield from ({**call, "input": _without(given, name)} for name in _OPTIONAL_INPUTS if name in given)
+        if isinstance(given.get("matches"), list):
+            yield from (
+                {**call, "input": {**given, "matches": fewer}} for fewer in _shorter(given["matches"])
+            )
+
+
+def _with_one_simpler(calls: list[Call]) -> Iterator[list[Call]]:
+    for position, call in enumerate(calls):
+        for simpler in _simpler(call):
+            yield [*calls[:position], simpler, *calls[position + 1 :]]
+
+
+class Shrinker:
+    def __init__(
+        self, run: Callable[[Case], CaseResult], clause: str, case: Case, violation: Violation
+    ) -> None:
+        self._run, self._clause = run, clause
+        self.case, self.violation = as_finding(case), violation
+
+    def shrink(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+        if self.violation.step is not None:
+            self._try_calls(self.case["calls"][: self.violation.step + 1])
+        self._drop_calls()
+        while any(map(self._try_calls, _with_one_simpler(self.case["calls"]))):
+            self._drop_calls()
+        if "budgets" in self.case and self._try(_without(self.case, "budgets")):
+            self._drop_calls()
+
+    def _drop_calls(self) -> None:
+        size = max(1, len(self.case["calls"]) // 2)
+        while size:
+            # From the end, so a call goes before those that only it needed. The last shows the fault.
+            end = len(self.case["calls"]) - 1
+            while end > 0:
+                calls = self.case["calls"]
+                self._try_calls(calls[: max(0, end - size)] + calls[end:])
+                end -= size
+            size //= 2
+
+    def _try_calls(self, calls: list[Call]) -> bool:
+        return calls != self.case["calls"] and self._try({**self.case, "calls": calls})
+
+    def _try(self, case: Case) -> bool:
+        if time.monotonic() > self._deadline:
+            return False
+        violation = self._run(case).violations.get(self._clause)
+        if violation:
+            self.case, self.violation = case, violation
+        return violation is not None

@@ -1,0 +1,165 @@
+"""One run against one implementation, from connecting to the report. pytest and `api.run` both drive it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from datetime import datetime, timezone
+from functools import partial
+from typing import Any
+
+from dsh_adapters.base import AdapterError
+from dsh_conformance.options import Options
+from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.runner.link import Link
+from dsh_conformance.runner.pipeline import Pipeline, Ticket
+from dsh_conformance.runner.probe import Claims, Probe, Stopped
+from dsh_conformance.runner.results import CaseResult
+from dsh_conformance.runner.shrink import Shrinker
+from dsh_conformance.suite import Part, Suite, user_cases
+from dsh_conformance.tally import Tally
+from dsh_conformance.target import Target, describe, open_link
+from dsh_conformance.verdict import build_report
+from dsh_fixtures.ledger import CLAUSES
+from dsh_reports.model import Report, Run
+
+_SHRINK_SECONDS = 3.0
+_ALL_SHRINKING_SECONDS = 30.0
+
+
+class Session:
+    def __init__(self, target: Target, options: Options) -> None:
+        self.options = options
+        self.tally = Tally()
+        self.parts: list[Part] = []
+        self.selected: set[str] | None = None
+        """The ids of the parts to run, once that is known."""
+        self.narrowed = False
+        """Whether cases were left out of the selected parts."""
+        self.stopped = ""
+        """Why the run cannot go on."""
+        self.claims: Claims | None = None
+        self._target = target
+        self.own_cases = user_cases(options.case_paths)
+        self._started, self._started_at = time.monotonic(), datetime.now(timezone.utc)
+        self._resources = ExitStack()
+        self._tickets: dict[str, Ticket] = {}
+        self._completed: set[str] = set()
+        self._written_ids: list[str] = []
+
+    def start(self, claims: Claims | None = None, workers: int = 1) -> None:
+        """Reach the store and find out what it claims. An xdist worker is told the claims."""
+        try:
+            self._link: Link = self._resources.enter_context(open_link(self._target, self.options.settings))
+            self.claims = self._probe(claims)
+        except Stopped as stop:
+            self.tally.add(stop.result, "generated")
+            self.stopped = "the first calls showed that the run cannot go on"
+        except AdapterError as error:
+            self.stop(str(error), "harness")
+        self.claims = claims or self.claims
+        if self.claims is None:
+            return
+        self._javascript = "javascript" in self.claims.capabilities
+        self._suite = Suite(self.options, self.own_cases, self.claims.capabilities, workers)
+        self._resources.callback(self._suite.close)
+        self.parts, self._written_ids = self._suite.parts, self._suite.written_ids
+        if not self.stopped:
+            self._pipeline = Pipeline(self._link, javascript=self._javascript)
+
+    def _probe(self, known: Claims | None) -> Claims:
+        probe = Probe(self._link)
+        probe.hello()
+        probe.open()
+        probe.write()
+        if known is None:
+            probe.interleave()
+        return probe.claims
+
+    def stop(self, message: str, party: Any = "suite") -> None:
+        self.stopped = self.stopped or "the run could not go on"
+        self.tally.problems.append({"party": party, "message": message, "caseId": None, "stderr": ""})
+
+    def queue(self, parts: Iterable[Part]) -> None:
+        """Let these parts run ahead, in this order."""
+        new = [part for part in parts if part.id not in self._tickets]
+        if not self.stopped:
+            self._suite.prepare(new)
+            self._tickets.update({part.id: self._pipeline.submit(_drawn(part.cases)) for part in new})
+
+    def run(self, part: Part) -> tuple[list[CaseResult], bool]:
+        """The results of a part, and whether they are all of them."""
+        self.queue([part])
+        if self.stopped:
+            return [], False
+        ticket = self._tickets.pop(part.id)
+        try:
+            self._pipeline.collect(ticket)
+        except AdapterError as error:
+            self.stop(str(error), "harness")
+        if reason := self._pipeline.recovery.given_up:
+            self.stopped = f"the suite gave up: {reason}"
+            # What explains the giving up may belong to a part that ran ahead.
+            ticket.results += [
+                result for later in self._tickets.values() for result in later.results if result.problem
+            ]
+        return ticket.results, ticket.done
+
+    def record(self, part: Part, results: list[CaseResult], complete: bool) -> None:
+        for result in results:
+            self.tally.add(result, part.origin)
+        if complete:
+            self._completed.add(part.id)
+
+    def fails(self, clause: str) -> bool:
+        return self.options.strict or CLAUSES[clause].level == "MUST"
+
+    def shrink(self) -> None:
+        if self.stopped or not self.tally.witnesses:
+            return
+        self._pipeline.abandon()
+        run = partial(run_alone, self._link, javascript=self._javascript)
+        deadline = time.monotonic() + _ALL_SHRINKING_SECONDS
+        for clause, witness in self.tally.witnesses.items():
+            if not CLAUSES[clause].by_chance:
+                shrinker = Shrinker(run, clause, witness.case, witness.violation)
+                shrinker.shrink(min(_SHRINK_SECONDS, deadline - time.monotonic()))
+                self.tally.witnesses[clause] = witness._replace(
+                    case=shrinker.case, violation=shrinker.violation
+                )
+
+    def report(self) -> Report:
+        everything = {part.id for part in self.parts}
+        selected = everything if self.selected is None else self.selected
+        run: Run = {
+            "profile": self.options.profile,
+            "seed": self.options.seed,
+            "sequences": self.options.sequence_count,
+            "strict": self.options.strict,
+            "filtered": self.narrowed or selected != everything,
+            "finished": not self.stopped and not self.tally.unjudged and selected <= self._completed,
+            "startedAt": self._started_at.isoformat(timespec="seconds"),
+            "seconds": round(time.monotonic() - self._started, 2),
+        }
+        impl, claims = describe(self._target), self.claims
+        return build_report(
+            self.tally,
+            run,
+            {
+                "name": claims.name if claims else impl,
+                "version": claims.version if claims else "",
+                "impl": impl,
+            },
+            claimed=claims.capabilities if claims else None,
+            required=self.options.require,
+            written_ids=self._written_ids,
+            stopped=self.stopped,
+        )
+
+    def close(self) -> None:
+        self._resources.close()
+
+
+def _drawn(cases: Callable[[], Iterable[Any]]) -> Any:
+    yield from cases()

@@ -1,0 +1,64 @@
+"""Adds up case results, keeping of each clause only the smallest case that breaks it."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dsh_conformance.oracle.judgement import Violation
+from dsh_conformance.runner.results import CaseResult
+from dsh_conformance.vocabulary import Case
+from dsh_fixtures.corpus import walk
+from dsh_reports.model import CaseRow, Origin, Problem
+
+_MOST_PROBLEMS = 5
+
+
+class Witness(NamedTuple):
+    size: tuple[int, int, str]
+    case: Case
+    violation: Violation
+
+
+@dataclass
+class Tally:
+    cases: list[CaseRow] = field(default_factory=list)
+    calls: int = 0
+    tested: Counter[str] = field(default_factory=Counter)
+    failures: Counter[str] = field(default_factory=Counter)
+    codes: Counter[tuple[str, str]] = field(default_factory=Counter)
+    witnesses: dict[str, Witness] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    unjudged: int = 0
+    """Cases that a problem kept from being judged."""
+
+    def add(self, result: CaseResult, origin: Origin) -> None:
+        if result.problem and len(self.problems) < _MOST_PROBLEMS:
+            self.problems.append(result.problem)
+        if not result.judged:
+            self.unjudged += result.problem is not None
+            return
+        self.cases.append({"id": result.id, "origin": origin, "violations": sorted(result.violations)})
+        self.calls += result.calls
+        self.tested.update(result.tested)
+        self.codes.update(result.codes)
+        self.failures.update(result.violations.keys())
+        for clause, violation in result.violations.items():
+            assert result.case
+            self._consider(clause, result.case, violation)
+
+    def _consider(self, clause: str, case: Case, violation: Violation) -> None:
+        calls = case["calls"] if violation.step is None else case["calls"][: violation.step + 1]
+        best = self.witnesses.get(clause)
+        length = sum(1 for _ in walk(calls))
+        if best is None or length <= best.size[0]:
+            # A case aimed at the clause shows it more plainly than one that met it on the way.
+            size = (
+                length,
+                len(json.dumps(calls)) + (0 if clause in case.get("clauses", ()) else 500),
+                case["id"],
+            )
+            if best is None or size < best.size:
+                self.witnesses[clause] = Witness(size, case, violation)

@@ -1,0 +1,136 @@
+"""Turns the tally of a run into its report, and so its verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from importlib.metadata import version
+
+from dsh_conformance.options import STANDARD_SEQUENCES
+from dsh_conformance.runner.narration import narrate
+from dsh_conformance.runner.shrink import as_finding
+from dsh_conformance.tally import Tally
+from dsh_fixtures.ledger import CAPABILITIES, CLAUSES, ERROR_CODES, FACILITIES, Clause
+from dsh_reports.model import (
+    FORMAT,
+    CapabilityRow,
+    CapabilityStatus,
+    ClauseRow,
+    ClauseStatus,
+    ErrorCodeRow,
+    Finding,
+    Implementation,
+    Report,
+    Run,
+)
+
+DISTRIBUTION = "dsh-memory-conformance"
+
+
+def build_report(
+    tally: Tally,
+    run: Run,
+    implementation: Implementation,
+    *,
+    claimed: Collection[str] | None,
+    required: Collection[str],
+    written_ids: list[str],
+    stopped: str,
+) -> Report:
+    """`claimed` is None when the run stopped before the store had said what it claims."""
+    clauses = [_clause_row(clause, tally, claimed) for clause in CLAUSES.values()]
+    gaps = _gaps_in_the_run(run, tally, stopped)
+    capabilities = [_capability_row(name, clauses, name in required, bool(gaps)) for name in CAPABILITIES]
+    if not gaps and (untested := untested_musts(clauses)):
+        gaps.append(f"no case put these claimed clauses to the test: {', '.join(untested)}")
+    if claimed is not None and "core" not in claimed:
+        gaps.append("the core is not claimed")
+    failed = any(row["status"] == "failed" and row["level"] == "MUST" for row in clauses)
+    judged = {case["id"] for case in tally.cases}
+    return {
+        "format": FORMAT,
+        "verdict": "nonconformant" if failed else "incomplete" if gaps else "conformant",
+        "gaps": gaps,
+        "suite": {"name": DISTRIBUTION, "version": version(DISTRIBUTION)},
+        "implementation": implementation,
+        "run": run,
+        "capabilities": capabilities,
+        "clauses": clauses,
+        "findings": [finding(clause, tally) for clause in CLAUSES if clause in tally.witnesses],
+        "errorCodes": [_code_row(code, tally) for code in ERROR_CODES],
+        "cases": sorted(tally.cases, key=lambda case: case["id"]),
+        "plannedCases": [name for name in written_ids if name not in judged],
+        "problems": tally.problems,
+        "totals": {"cases": len(tally.cases), "calls": tally.calls},
+    }
+
+
+def untested_musts(clauses: list[ClauseRow]) -> list[str]:
+    return [row["id"] for row in clauses if row["level"] == "MUST" and row["status"] == "not-run"]
+
+
+def _gaps_in_the_run(run: Run, tally: Tally, stopped: str) -> list[str]:
+    gaps = [stopped] if stopped else []
+    if tally.unjudged and not stopped:
+        gaps.append(f"cases that got no usable reply, and were not judged: {tally.unjudged}")
+    if not run["finished"] and not gaps:
+        gaps.append("the run ended before every case was judged")
+    if run["filtered"]:
+        gaps.append("only some of the cases were selected")
+    if run["profile"] == "quick":
+        gaps.append("the quick profile has no generated cases")
+    elif run["sequences"] is not None and run["sequences"] < STANDARD_SEQUENCES:
+        gaps.append(f"there were fewer than the {STANDARD_SEQUENCES} sequences of a standard run")
+    return gaps
+
+
+def _clause_row(clause: Clause, tally: Tally, claimed: Collection[str] | None) -> ClauseRow:
+    lacking = [] if claimed is None else [need for need in clause.needs if need not in claimed]
+    status: ClauseStatus = "passed" if tally.tested[clause.id] else "not-run"
+    status = "failed" if tally.failures[clause.id] else "not-claimed" if lacking else status
+    reason = FACILITIES.get(lacking[0], f"{lacking[0]} is not claimed") if status == "not-claimed" else ""
+    return {
+        "id": clause.id,
+        "level": clause.level,
+        "area": clause.area,
+        "source": clause.source,
+        "rule": clause.rule,
+        "capability": clause.capability,
+        "byChance": clause.by_chance,
+        "status": status,
+        "reason": reason,
+        "cases": 0 if status == "not-claimed" else tally.tested[clause.id],
+        "failures": tally.failures[clause.id],
+    }
+
+
+def _capability_row(name: str, clauses: list[ClauseRow], required: bool, partial: bool) -> CapabilityRow:
+    statuses = {row["status"] for row in clauses if row["capability"] == name and row["level"] == "MUST"}
+    status: CapabilityStatus = "incomplete" if partial or "not-run" in statuses else "passed"
+    status = "failed" if "failed" in statuses else "not-claimed" if statuses == {"not-claimed"} else status
+    capability = CAPABILITIES[name]
+    return {
+        "id": name,
+        "status": status,
+        "required": required,
+        "summary": capability.summary,
+        "howToClaim": capability.how_to_claim,
+    }
+
+
+def finding(clause: str, tally: Tally) -> Finding:
+    _, case, violation = tally.witnesses[clause]
+    return {
+        "clause": clause,
+        "caseId": case["id"],
+        "steps": narrate(case),
+        "step": violation.step,
+        "expected": violation.expected,
+        "actual": violation.actual,
+        "case": {**as_finding(case), "clauses": [clause]},
+    }
+
+
+def _code_row(code: str, tally: Tally) -> ErrorCodeRow:
+    outcomes = {outcome: number for (due, outcome), number in sorted(tally.codes.items()) if due == code}
+    expected, matched = sum(outcomes.values()), outcomes.pop(code, 0)
+    return {"code": code, "expected": expected, "matched": matched, "instead": outcomes}

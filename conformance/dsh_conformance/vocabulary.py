@@ -1,0 +1,42 @@
+"""The protocol's names and numbers, shared by the runner, the generators and the oracle."""
+
+from typing import Any
+
+Json = dict[str, Any]
+Case = Json
+Call = Json
+Reply = Json
+Entry = Json
+Layer = tuple[str, str]
+
+TRACKS = ("user", "agent")
+SCOPES = ("user-global", "workspace")
+LAYERS: tuple[Layer, ...] = tuple((track, scope) for track in TRACKS for scope in SCOPES)
+BUDGET_FIELD = {"user-global": "userGlobal", "workspace": "workspace"}
+
+CORE_WRITES = ("add", "replace", "remove", "consolidate", "seed")
+WRITES = frozenset({*CORE_WRITES, "importEnvelope"})
+ALLOWED = "allowed-once"
+DENIALS = ("rejected", "cancelled", "unavailable")
+
+MAX_TAGS = 16
+MAX_TAG_LENGTH = 32
+MAX_MATCHES = 20
+MAX_PAGE = 1000
+MAX_IMPORT = 1000
+ROOMY_LIMIT = 100_000
+"""Each layer's limit in a case that sets none."""
+
+
+def budgets_of(limits: dict[Layer, int]) -> Json:
+    return {track: {BUDGET_FIELD[scope]: limits[track, scope] for scope in SCOPES} for track in TRACKS}
+
+
+def limits_of(budgets: Json) -> dict[Layer, int]:
+    return {(track, scope): budgets[track][BUDGET_FIELD[scope]] for track, scope in LAYERS}
+
+
+def calls_during(call: Call) -> list[Call]:
+    """The calls made while this one waits for approval, or while the process is being killed."""
+    during: list[Call] = call.get("gate", call).get("during", [])
+    return during
