@@ -8,10 +8,9 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 
-from dsh_adapters.base import Adapter, AdapterError, Breakdown, Message, Settings
-from dsh_adapters.loader import load_factory
+from dsh_adapters.base import Adapter, Breakdown, Message, Settings
 from dsh_adapters.provider import Factory
-from dsh_adapters.supervised import SupervisedHarness
+from dsh_adapters.supervised import SupervisedHarness, load_on
 from dsh_adapters.tail import Tail
 from dsh_adapters.wire_responses import raise_fault
 from dsh_adapters.worker import Worker
@@ -29,12 +28,8 @@ class InProcessAdapter(Adapter):
         self._printer = io.TextIOWrapper(self._output, "utf-8", "backslashreplace", write_through=True)
         self._closed = False
         worker = Worker()
-        try:
-            loaded = self._load(factory, worker, settings.timeout) if isinstance(factory, str) else factory
-            self._harness = SupervisedHarness(loaded, worker)
-        except BaseException:
-            worker.close()
-            raise
+        with self._contained(settings.timeout):
+            self._harness = SupervisedHarness(load_on(worker, factory, settings.timeout), worker)
 
     def send(self, request: Message, timeout: float) -> None:
         self._waiting.append((request, timeout))
@@ -57,13 +52,6 @@ class InProcessAdapter(Adapter):
             self._closed = True
             with self._contained(0):
                 self._harness.close()
-
-    def _load(self, target: str, worker: Worker, timeout: float) -> Factory:
-        try:
-            with self._contained(timeout):
-                return worker.run(lambda: load_factory(target), timeout)
-        except Breakdown as error:
-            raise AdapterError(f"cannot import python:{target}: {error}\n{error.stderr}".strip()) from None
 
     @contextmanager
     def _contained(self, timeout: float) -> Iterator[None]:

@@ -5,13 +5,27 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from dsh_adapters.base import Message
+from dsh_adapters.base import AdapterError, Breakdown, Message
 from dsh_adapters.folders import make_folder, remove_folder
 from dsh_adapters.harness import Harness
+from dsh_adapters.loader import load_factory
 from dsh_adapters.provider import Factory
 from dsh_adapters.worker import Worker
 
 _TIME_TO_CLOSE = 1.0
+
+
+def load_on(worker: Worker, factory: Factory | str, timeout: float) -> Factory:
+    """Import a named factory on the thread that will use it. On failure the worker is closed."""
+    if not isinstance(factory, str):
+        return factory
+    try:
+        return worker.run(lambda: load_factory(factory), timeout)
+    except BaseException as error:
+        worker.close()
+        if isinstance(error, Breakdown):
+            raise AdapterError(f"cannot import python:{factory}: {error}\n{error.stderr}".strip()) from None
+        raise
 
 
 class SupervisedHarness:
@@ -36,9 +50,11 @@ class SupervisedHarness:
         self._harness = Harness(self._factory, self._folder)
         self._thread = self._worker.thread
 
-    def close(self) -> None:
+    def close(self, in_use: bool = False) -> None:
+        """Remove the folder. Providers are closed first, unless another thread is still waiting on them."""
         try:
-            self.reset()
+            if not in_use:
+                self.reset()
         finally:
             self._worker.close()
             remove_folder(self._folder)

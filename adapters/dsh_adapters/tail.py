@@ -9,6 +9,8 @@ _KEPT_BYTES = 2000
 
 
 class Tail(io.RawIOBase):
+    name = "<output of the store>"
+
     def __init__(self) -> None:
         self._kept = b""
 

@@ -15,6 +15,8 @@ WIRE_VERSION = 1
 MAX_MESSAGE_MIB = 64
 MAX_MESSAGE_BYTES = MAX_MESSAGE_MIB * 2**20
 MAX_NESTING = 128
+SESSION_HEADER = "Dsh-Session"
+TIMEOUT_HEADER = "Dsh-Timeout"
 TOO_LONG = f"is longer than the limit of {MAX_MESSAGE_MIB} MiB"
 
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels"

@@ -1,0 +1,125 @@
+"""The adapter for a server that speaks the wire format: one message per POST."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from collections import deque
+from queue import Empty, SimpleQueue
+
+from dsh_adapters import http_start
+from dsh_adapters.base import Adapter, Breakdown, Message, Settings
+from dsh_adapters.http_endpoint import GRACE_SECONDS, Endpoint
+from dsh_adapters.wire import encode
+from dsh_adapters.wire_responses import read_response
+
+# A request takes the GIL a dozen times. At Python's usual 5 ms a turn, the server would sit idle.
+_SWITCH_SECONDS = 0.0003
+_NOT_JSON = "Is this the URL of the harness itself?"
+
+
+class HttpAdapter(Adapter):
+    """The server gets one request at a time, from a thread, while the suite judges earlier responses."""
+
+    window = 3
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._url = url
+        self._settings = settings
+        self._endpoint = Endpoint(url, settings)
+        self._sender = _Sender(self._endpoint)
+        self._waiting: deque[tuple[Message, float, float]] = deque()
+        self._arrived = 0.0
+        self._usual_switch_seconds = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_SECONDS)
+
+    def send(self, request: Message, timeout: float) -> None:
+        body = encode(request)
+        self._endpoint.secrets.note_request(body)
+        self._sender.outbox.put((body, timeout))
+        self._waiting.append((request, timeout, time.monotonic()))
+
+    def receive(self) -> Message:
+        request, timeout, sent = self._waiting.popleft()
+        try:
+            return self._read(self._wait(sent, timeout), request)
+        except Breakdown as error:
+            hide = self._endpoint.secrets.hide
+            raise Breakdown(
+                hide(str(error)),
+                party="harness" if "hello" in request else error.party,
+                timed_out=error.timed_out,
+                stderr=hide(error.stderr or http_start.output_of(self._url)),
+            ) from None
+
+    def restart(self) -> None:
+        self._waiting.clear()
+        self._sender.stop()
+        # A request that is still at the server would hold up the next, which would then take the blame.
+        self._sender.join(max(self._sender.deadline - time.monotonic(), 0))
+        self._endpoint.hang_up()
+        if self._settings.start_command:
+            http_start.revive(self._url, self._settings)
+        self._endpoint = Endpoint(self._url, self._settings, after=self._endpoint)
+        self._sender = _Sender(self._endpoint)
+
+    def close(self) -> None:
+        self._sender.stop()
+        self._endpoint.hang_up()
+        if self._usual_switch_seconds > _SWITCH_SECONDS:
+            sys.setswitchinterval(self._usual_switch_seconds)
+
+    def _wait(self, sent: float, timeout: float) -> bytes:
+        deadline = max(sent, self._arrived) + timeout + GRACE_SECONDS
+        try:
+            outcome, self._arrived = self._sender.inbox.get(timeout=max(deadline - time.monotonic(), 0.05))
+        except Empty:
+            if self._endpoint.is_reading:
+                message = f"the server began its response, but did not finish it within {timeout:g} s"
+                raise Breakdown(message, party="harness", timed_out=True) from None
+            message = f"the server did not answer within {timeout:g} s"
+            raise Breakdown(message, party="store", timed_out=True) from None
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def _read(self, body: bytes, request: Message) -> Message:
+        secrets = self._endpoint.secrets
+        hidden = secrets.hide_bytes(body)
+        if hidden == body:
+            return read_response(body, request, _NOT_JSON)
+        try:
+            response: Message = secrets.hide_in_response(read_response(body, request))
+        except Breakdown:
+            # Said again of the cleaned body, because a quotation may cut a secret in two.
+            read_response(hidden, request, _NOT_JSON)
+            raise
+        return response
+
+
+class _Sender(threading.Thread):
+    """Posts requests in order, and stops at the first that fails."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(name="dsh-http", daemon=True)
+        self.outbox: SimpleQueue[tuple[bytes, float] | None] = SimpleQueue()
+        self.inbox: SimpleQueue[tuple[bytes | Exception, float]] = SimpleQueue()
+        self.deadline = 0.0
+        self._endpoint = endpoint
+        self._is_wanted = True
+        self.start()
+
+    def run(self) -> None:
+        while (job := self.outbox.get()) and self._is_wanted:
+            body, timeout = job
+            self.deadline = time.monotonic() + timeout + GRACE_SECONDS
+            try:
+                self.inbox.put((self._endpoint.post(body, timeout), time.monotonic()))
+            except Exception as error:
+                self.inbox.put((error, time.monotonic()))
+                return
+
+    def stop(self) -> None:
+        self._is_wanted = False
+        self.outbox.put(None)
