@@ -86,10 +86,12 @@ class Child:
         if self.process.returncode is None:
             with suppress(psutil.Error):
                 found.update(psutil.Process(self.process.pid).children(recursive=True))
+        suite_start = psutil.Process().create_time()
         for pid in set(psutil.pids()) - {self.process.pid}:
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                if process.environ().get(FOLDER_VARIABLE) == str(self._folder):
+                is_recent = process.create_time() >= suite_start
+                if is_recent and process.environ().get(FOLDER_VARIABLE) == str(self._folder):
                     found.add(process)
         for process in found:
             with suppress(psutil.Error):

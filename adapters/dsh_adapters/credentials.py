@@ -15,7 +15,14 @@ from dsh_adapters.base import AdapterError
 HEADERS_VARIABLE = "DSH_CONFORMANCE_HEADERS"
 HIDDEN = "***"
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)[ \t]*:[ \t]*([\t -~]*)", re.ASCII)
-_URL = re.compile(r"(\w+://)(?:\S*@)?([^\s?#]*)(\?[^\s#]*)?(?:#\S*)?")
+_URL = re.compile(
+    r"""(\w+://)
+        (?: [^\s/?#:\[]*:(?!\d+[/?#])\S*@ | [^\s/?#]*@ )?  # a login, even one with an unescaped / or ? in it
+        ([^\s?#]*) (\?[^\s#]*?)? (?:\#\S*?)?
+        (?=['"]?(?:\s|$))  # a command may have it in quotes
+    """,
+    re.VERBOSE,
+)
 _QUERY_VALUE = re.compile(r"([?&][^=&]*=|[?&])([^&]*)")
 _SHORTEST_SECRET = 4
 _SHORTEST_UNMISTAKABLE = 8

@@ -18,7 +18,8 @@ _GARBAGE = b"\xff\xfe\xc0\xde"
 
 
 def make_folder() -> Path:
-    return Path(tempfile.mkdtemp(prefix="dsh-conformance-"))
+    """A temporary folder. In a process that a suite started, it goes where that suite will clear it away."""
+    return Path(tempfile.mkdtemp(prefix="dsh-conformance-", dir=os.environ.get(FOLDER_VARIABLE) or None))
 
 
 def remove_folder(folder: Path) -> None:
