@@ -6,6 +6,7 @@ import string
 from collections.abc import Iterator
 from itertools import count
 from random import Random
+from typing import Any
 
 from dsh_conformance.generate.fuzz_breaks import ITEM, Break
 from dsh_conformance.generate.fuzz_inputs import Input, inputs
@@ -116,12 +117,12 @@ def _expected(op: str, item: Input) -> str | list[str]:
         return [_INVALID, "ok", "error"] if op == "seed" and not way.path else [_INVALID, "error"]
     if way.field in ("source", "agentKey"):
         return ["ok", _INVALID] if item.drawn is None else [_INVALID, "ok", "error"]
-    if way.field == "tags" and way.path[-1] != ITEM and _tags_may_pass(way, item.drawn):
+    if way.field == "tags" and _tags_may_pass(way, item.drawn):
         return ["ok", _INVALID]
     return _INVALID
 
 
-def _tags_may_pass(way: Break, drawn: list[str] | None) -> bool:
-    if way.keyword == "required" or drawn is None:
-        return True
-    return way.keyword == "maxItems" and len({tag.casefold() for tag in drawn}) <= MAX_TAGS
+def _tags_may_pass(way: Break, drawn: Any) -> bool:
+    if way.keyword == "maxItems":
+        return len({tag.casefold() for tag in drawn}) <= MAX_TAGS
+    return way.keyword == "required" or (drawn is None and way.path[-1] != ITEM)
