@@ -9,7 +9,7 @@ from pathlib import Path
 from dsh_reports import baseline_file
 from dsh_reports.baseline_file import OWN_CASE, Line
 from dsh_reports.errors import ReportError
-from dsh_reports.files import read_text, write_text
+from dsh_reports.files import as_typed, read_text, write_text
 from dsh_reports.model import (
     BaselineReview,
     CaseRow,
@@ -58,7 +58,7 @@ class Baseline:
             elif fails_the_run(row, report["run"]):
                 new += news
         stale = [f"line {line.number}: {why}" for line, why in self._stale(report).items()]
-        return {"file": str(self.path), "known": known, "new": new, "stale": stale}
+        return {"file": str(as_typed(self.path)), "known": known, "new": new, "stale": stale}
 
     def update(self, report: Report) -> None:
         """Add what fails, drop what is stale, and keep comments and all that this run could not judge."""

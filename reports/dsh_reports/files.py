@@ -33,6 +33,11 @@ def write_text(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def as_typed(path: Path) -> Path:
+    """Relative to the current folder where it lies within it, so that reports name no machine's paths."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
 def holds(path: Path, signature: str) -> bool:
     """Whether this is a file with the text by which we know our own output."""
     return path.is_file() and signature.encode() in path.read_bytes()

@@ -151,7 +151,8 @@ def is_thorough(run: Run) -> bool:
 
 def search_of(run: Run) -> str:
     """What decides the generated cases of a run, in words."""
-    sequences = "" if run["sequences"] is None else f", {run['sequences']} sequences"
+    is_counted = run["sequences"] is not None and run["profile"] != "quick"
+    sequences = f", {run['sequences']} sequences" if is_counted else ""
     return f"{run['profile']}, seed {run['seed']}{sequences}"
 
 

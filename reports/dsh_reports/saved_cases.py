@@ -8,7 +8,7 @@ from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
-from dsh_reports.files import write_text
+from dsh_reports.files import as_typed, write_text
 from dsh_reports.model import Finding, Report
 from dsh_reports.text import printable
 
@@ -32,9 +32,7 @@ class SavedCases:
         )
 
     def replay_command(self, impl: str, finding: Finding) -> str:
-        path = self.path(finding)
-        if path.is_relative_to(Path.cwd()):
-            path = path.relative_to(Path.cwd())
+        path = as_typed(self.path(finding))
         argument = f"./{path.as_posix()}" if str(path).startswith("-") else path.as_posix()
         return printable(shlex.join(["dsh-conformance", "replay", f"--impl={impl}", argument]))
 
@@ -42,7 +40,9 @@ class SavedCases:
         current = set()
         for finding in report["findings"]:
             path = self.path(finding)
-            if path in self._ours or not path.exists():
+            if path in self._ours and _holds_the_same_calls(path, finding):
+                current.add(path)
+            elif path in self._ours or not path.exists():
                 write_text(path, _case_file(finding))
                 current.add(path)
         # Earlier cases may be this run's input, or that of the next whole run.
@@ -71,6 +71,12 @@ def replay_commands(report: Report, folder: Path) -> dict[str, str]:
     """The command that replays each finding, by clause."""
     saved, impl = SavedCases(folder), report["implementation"]["impl"]
     return {finding["clause"]: saved.replay_command(impl, finding) for finding in report["findings"]}
+
+
+def _holds_the_same_calls(path: Path, finding: Finding) -> bool:
+    """A case that is passed back gets a longer id. Saving that would rename it again on every run."""
+    (saved,) = json.loads(path.read_bytes())["cases"]
+    return {**saved, "id": None} == {**finding["case"], "id": None}
 
 
 def _ledger_line(path: Path) -> str:

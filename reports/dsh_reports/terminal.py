@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from dsh_reports import wording
-from dsh_reports.model import BaselineReview, ClauseRow, Finding, Problem, Report
+from dsh_reports.model import BaselineReview, ClauseRow, Finding, Problem, Report, fails_the_run
 from dsh_reports.saved_cases import replay_commands
 from dsh_reports.text import clipped, counted, first_few, printable
 
@@ -80,7 +80,7 @@ def _finding_blocks(report: Report, replays: dict[str, str]) -> list[list[str]]:
             known.append(f"known: {row['id']} ({row['level']}) fails in {counted(row['failures'], 'case')}")
             continue
         heading, *rest = finding_lines(finding, row, replays.get(row["id"]))
-        blocks.append([heading if row["level"] == "MUST" else f"warning: {heading}", *rest])
+        blocks.append([heading if fails_the_run(row, report["run"]) else f"warning: {heading}", *rest])
     return [*blocks, known]
 
 
@@ -91,6 +91,11 @@ def _not_claimed(report: Report) -> list[str]:
 
 def _verdict(report: Report, folder: Path | None) -> list[str]:
     lines = [f"gap: {clipped(gap, _WIDTH)}" for gap in first_few(report["gaps"], _MOST_NEWS)]
+    lines += [
+        f"failed: {row['id']} is required, but not claimed"
+        for row in report["capabilities"]
+        if row["required"] and row["status"] == "not-claimed"
+    ]
     if folder:
         lines.append(f"report: {printable(str(folder / 'report.html'))}")
     lines.append(f"{report['verdict'].upper()}: {wording.subject(report)}: {wording.tally(report)}")

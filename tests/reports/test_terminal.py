@@ -52,6 +52,14 @@ def test_a_clean_run_takes_two_lines():
     assert [line.split()[0] for line in terminal.summary(make_report(), None)] == ["CONFORMANT:", "4"]
 
 
+def test_what_fails_a_conformant_run_is_not_called_a_warning():
+    report = make_report({"budget.used": WRITTEN}, unclaimed=["proposals"], strict=True)
+    report["capabilities"][-1]["required"] = True
+    lines = terminal.summary(report, None)
+    assert lines[0].startswith("budget.used (SHOULD")
+    assert lines[-3] == "failed: proposals is required, but not claimed"
+
+
 def test_clauses_that_share_a_reason_share_a_line():
     report = make_report()
     for name in ("store.crash", "store.crash-audit"):
