@@ -18,6 +18,7 @@ from dsh_adapters.wire_responses import read_response
 
 _POLL_SECONDS = 0.05
 _TIME_TO_EXIT = 0.5
+_TIME_TO_START = 1.0
 _CHUNKS_HELD = 64
 _STRAY_OUTPUT = "Only responses may go to stdout, one per line: send logs and prints to stderr"
 
@@ -30,8 +31,9 @@ class PipeAdapter(Adapter):
         self._arguments = arguments
         self._folder = make_folder()
         self._waiting: deque[tuple[Message, float, float]] = deque()
+        self._greeting_seconds = 0.0
         try:
-            self._link = _Link(arguments, self._folder)
+            self._link = _Link(arguments, self._folder, _TIME_TO_START)
         except BaseException:
             remove_folder(self._folder)
             raise
@@ -49,12 +51,15 @@ class PipeAdapter(Adapter):
             error.stderr = self._link.child.stderr() + error.stderr
             raise
         self._waiting.popleft()
+        if "hello" in request:
+            self._greeting_seconds = max(self._greeting_seconds, time.monotonic() - sent)
         return response
 
     def restart(self) -> None:
         self._link.kill()
         self._waiting.clear()
-        self._link = _Link(self._arguments, self._folder)
+        # A slow start, such as a JVM's, must not pass for a hang in the first call after it.
+        self._link = _Link(self._arguments, self._folder, _TIME_TO_START + 2 * self._greeting_seconds)
 
     def close(self) -> None:
         try:
@@ -68,12 +73,13 @@ class PipeAdapter(Adapter):
 class _Link:
     """One life of the process. Threads only move bytes; all parsing is left to the caller's thread."""
 
-    def __init__(self, arguments: list[str], folder: Path) -> None:
+    def __init__(self, arguments: list[str], folder: Path, time_to_start: float) -> None:
         self.child = Child(arguments, folder, speaks_wire=True)
         self.outbox: SimpleQueue[bytes] = SimpleQueue()
         self._inbox: Queue[tuple[bytes, float]] = Queue(_CHUNKS_HELD)
         self._unread = b""
-        self._arrived = 0.0
+        # When the last bytes came. The first request's time runs only once the process should be up.
+        self._arrived = time.monotonic() + time_to_start
         self._at_end = False
         self._killed = False
         drain(self.child.process.stdout, self._take)

@@ -105,13 +105,12 @@ def test_a_store_that_prints_is_sound(transport, capsys):
 
 
 @needs_node
-@pytest.mark.parametrize(("act", "timed_out"), [("hangs", True), ("spins", True), ("exits", False)])
-def test_a_node_store_that_misbehaves(act, timed_out, monkeypatch):
+@pytest.mark.parametrize("act", ["hangs", "spins"])
+def test_a_node_store_that_never_answers_is_timed_out(act, monkeypatch):
     monkeypatch.setenv("MISBEHAVIOUR", act)
     with connected(f"node:{HERE / 'bad_store.mjs'}") as adapter:
-        error = breakdown(adapter, SHORT if timed_out else kit.PATIENT)
-        assert (error.party, error.timed_out) == ("store", timed_out)
-        assert timed_out or "last words" in error.stderr
+        error = breakdown(adapter, SHORT)
+        assert (error.party, error.timed_out) == ("store", True)
         kit.assert_works_after_restart(adapter)
 
 

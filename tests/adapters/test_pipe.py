@@ -159,3 +159,11 @@ def test_time_runs_from_the_previous_response_and_not_against_one_that_has_arriv
         assert eventually(lambda: any(scratch.glob("*/last")))
         assert [adapter.receive()["id"], adapter.receive()["id"]] == [4, 5]
         adapter.close()
+
+
+def test_a_slow_start_is_not_taken_for_a_hang_after_a_restart():
+    script = "import time; time.sleep(0.5); from dsh_conformance.cli import main; main(['serve'])"
+    with connected(f"cmd:{kit.python_command('-c', script)}") as adapter:
+        ask(adapter, HELLO)
+        adapter.restart()
+        assert run(adapter, LIST, timeout=SHORT) == [{"skipped": True}]
