@@ -125,6 +125,7 @@ def factory(variant, when=None):
 class Faulty(NamedTuple):
     clause: str
     make_provider: Callable
+    operation: str | None = None
 
 
 FAULTY: dict[str, Faulty] = {}
@@ -153,7 +154,7 @@ def breaks(clause, on=()):
         if not on:
             enter(FAULTY, name_of(variant), Faulty(clause, factory(variant)))
         for op in on:
-            enter(FAULTY, f"{name_of(variant)}_on_{op}", Faulty(clause, factory(variant, only_on(op))))
+            enter(FAULTY, f"{name_of(variant)}_on_{op}", Faulty(clause, factory(variant, only_on(op)), op))
         return variant
 
     return decorate

@@ -2,7 +2,7 @@
 
 from dsh_conformance.reference.errors import StoreError
 from dsh_conformance.reference.store import layer_of
-from tests.variants.kit import STORES_TEXT, Variant, breaks
+from tests.variants.kit import INSERTS, STORES_TEXT, Variant, breaks
 
 
 @breaks("budget.hard", on=STORES_TEXT)
@@ -31,7 +31,8 @@ class AllowsOneUnitTooMany(Slack):
     slack = 1
 
 
-@breaks("budget.hard", on=STORES_TEXT)
+@breaks("budget.net", on=("replace", "consolidate"))
+@breaks("budget.hard", on=INSERTS)
 class RefusesExactFit(Slack):
     slack = -1
 

@@ -29,13 +29,15 @@ class GivesNameBasedIds(Variant):
         return super().new_entry(draft, writer) | {"id": str(uuid.uuid5(uuid.uuid4(), "entry"))}
 
 
-@breaks("entry.text", on=STORES_TEXT)
+@breaks("replace.rewrites", on=("replace",))
+@breaks("entry.text", on=CREATES)
 class CutsLongText(Variant):
     def stored(self, entry):
         entry["text"] = entry["text"][:2000]
 
 
-@breaks("entry.text", on=STORES_TEXT)
+@breaks("replace.rewrites", on=("replace",))
+@breaks("entry.text", on=CREATES)
 class EscapesHtml(Variant):
     def stored(self, entry):
         entry["text"] = html.escape(entry["text"])

@@ -62,7 +62,9 @@ class SearchesBothTracks(Variant):
         return list({entry["id"]: entry for entry in targets}.values())
 
 
-@breaks("match.layer", on=MATCHES)
+@breaks("replace.keeps", on=("replace",))
+@breaks("consolidate.merges", on=("consolidate",))
+@breaks("remove.one", on=("remove",))
 class DeletesInOtherLayersToo(Variant):
     def apply(self, change):
         for target in change.removed:

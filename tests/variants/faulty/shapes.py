@@ -53,7 +53,7 @@ class OmitsLastMember(Variant):
         result.popitem()
 
 
-@breaks("shape.error", on=WRITES)
+@breaks("shape.error", on=("add", "remove"))
 class GivesNoMessage(Variant):
     def call(self, op, *args):
         try:
@@ -64,7 +64,7 @@ class GivesNoMessage(Variant):
             raise
 
 
-@breaks("shape.error", on=WRITES)
+@breaks("shape.error", on=("add", "remove"))
 class GivesLowerCaseCodes(Variant):
     def failing(self, error):
         error.code = error.code.lower()

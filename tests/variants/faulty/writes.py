@@ -114,7 +114,7 @@ class EmptiesTheLayer(Variant):
         super().apply(change._replace(removed=self.database.entries_in(layer_of(change.removed[0]))))
 
 
-@breaks("consolidate.merges")
+@breaks("match.many")
 class ResolvesMatchesOneByOne(Variant):
     def resolve(self, layer, matches, writer):
         left = [entry for entry in self.database.entries_in(layer) if self.sees(writer, entry)]

@@ -78,7 +78,7 @@ class TrimsTagsAsPythonDoes(Variant):
     def incoming(self, given):
         super().incoming(given)
         if (tags := given_tags(self, given)) and tags == given["tags"]:
-            given["tags"] = [tag.strip() for tag in tags]
+            given["tags"] = [tag if tag.strip() == tag.strip(" ") else tag.strip() for tag in tags]
 
 
 @legal()

@@ -1,0 +1,70 @@
+"""Every clause has a faulty variant, and the written cases catch each one under its clause."""
+
+import shlex
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from dsh_adapters.base import Settings
+from dsh_conformance.generate.kills import kill_case
+from dsh_conformance.options import DEFAULT_SEED
+from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.suite import written_cases
+from dsh_conformance.target import open_link
+from dsh_fixtures.ledger import CLAUSES
+from tests.variants.catalogue import FAULTY
+from tests.variants.kit import WRITES
+
+HERE = Path(__file__).parent
+JAVASCRIPT = sorted(HERE.glob("javascript/*.mjs"))
+FOUND_BY_KILLING = [name for name, faulty in FAULTY.items() if CLAUSES[faulty.clause].by_chance]
+every_case = cache(written_cases)
+
+
+@cache
+def cases_for(clause):
+    """Those aimed at the clause, then the input documents, which name no clause."""
+    aimed = [case for case in every_case() if clause in case.get("clauses", ())]
+    return aimed + [case for case in every_case() if case["id"].endswith("/add-and-seed")]
+
+
+def is_caught(impl, clause, cases, javascript=False):
+    with open_link(impl, Settings()) as link:
+        link.hello()
+        return any(clause in run_alone(link, case, javascript=javascript).violations for case in cases)
+
+
+def test_every_clause_has_a_faulty_variant():
+    assert JAVASCRIPT
+    assert {faulty.clause for faulty in FAULTY.values()} | {"contract.javascript"} == set(CLAUSES)
+
+
+@pytest.mark.parametrize("name", [name for name in FAULTY if name not in FOUND_BY_KILLING])
+def test_fault_is_caught_under_its_clause(name):
+    clause, make_provider, operation = FAULTY[name]
+    cases = cases_for(clause)
+    if operation in WRITES:
+        cases = [case for case in cases if any(call["op"] == operation for call in case["calls"])]
+    assert is_caught(make_provider, clause, cases)
+
+
+@pytest.mark.parametrize("name", FOUND_BY_KILLING)
+def test_fault_is_caught_by_a_kill(name, monkeypatch):
+    monkeypatch.chdir(HERE.parent.parent)
+    serve = [
+        sys.executable,
+        "-m",
+        "dsh_conformance",
+        "serve",
+        f"--impl=python:tests.variants.catalogue:{name}",
+    ]
+    cases = (kill_case(DEFAULT_SEED, number) for number in range(5))
+    assert is_caught(f"cmd:{shlex.join(serve)}", FAULTY[name].clause, cases)
+
+
+@pytest.mark.parametrize("module", JAVASCRIPT, ids=lambda module: module.stem)
+def test_wrong_calling_convention_is_caught(module):
+    clause = "contract.javascript"
+    assert is_caught(f"node:{module}", clause, cases_for(clause), javascript=True)
