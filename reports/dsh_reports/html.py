@@ -5,13 +5,17 @@ from __future__ import annotations
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dsh_reports import wording
 from dsh_reports.model import Report, failing_cases
 from dsh_reports.text import clipped, counted, first_few
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 SIGNATURE = '<meta name="generator" content="dsh-memory-conformance">'
 
@@ -33,6 +37,16 @@ def render(report: Report, replays: Mapping[str, str]) -> str:
 
 def page(template: str, clauses: Iterable[Mapping[str, Any]], tags: Iterable[str], **values: Any) -> str:
     """Fill a template that lists `clauses` by area, with a filter for each of the `tags` that they carry."""
+    areas: dict[str, list[Mapping[str, Any]]] = {}
+    for row in clauses:
+        areas.setdefault(row["area"], []).append(row)
+    counts = Counter(tags)
+    choices = {tag: counts[tag] for tag in _FILTERS if counts[tag]}
+    return _environment().get_template(template).render(areas=areas, choices=choices, **values)
+
+
+@cache
+def _environment() -> Environment:
     # Imported here, because the start of every run imports this module.
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
     from markupsafe import Markup
@@ -58,18 +72,12 @@ def page(template: str, clauses: Iterable[Mapping[str, Any]], tags: Iterable[str
         optimized=False,
     )
     environment.filters |= {"prose": prose, "lines": lines, "counted": counted, "first_few": first_few}
-    areas: dict[str, list[Mapping[str, Any]]] = {}
-    for row in clauses:
-        areas.setdefault(row["area"], []).append(row)
-    counts = Counter(tags)
     script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
-    return environment.get_template(template).render(
-        wording=wording,
-        signature=Markup(SIGNATURE),
-        style=Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8")),
-        script=Markup(script),
-        script_digest="sha256-" + b64encode(sha256(script.encode()).digest()).decode(),
-        areas=areas,
-        choices={tag: counts[tag] for tag in _FILTERS if counts[tag]},
-        **values,
-    )
+    environment.globals |= {
+        "wording": wording,
+        "signature": Markup(SIGNATURE),
+        "style": Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8")),
+        "script": Markup(script),
+        "script_digest": "sha256-" + b64encode(sha256(script.encode()).digest()).decode(),
+    }
+    return environment

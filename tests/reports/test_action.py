@@ -59,6 +59,20 @@ def test_inputs_reach_the_shell_as_data(tmp_path, workspace, python):
     assert list(workspace.iterdir()) == []
 
 
+def test_a_failing_run_still_gives_a_summary_and_files_to_upload(tmp_path, workspace, python, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    impl = "python:tests.reports.stores:KeepsTags"
+    inputs = {"impl": impl, "profile": "quick", "args": "-k\nclears-tags", "report": "."}
+    (workspace / "private.json").write_text("{}")
+    status, outputs, summary = run_action(workspace, tmp_path, python=python(pip=0), **inputs)
+    assert (status, outputs) == (1, {"verdict": "nonconformant", "report": str(workspace)})
+    assert "`replace.clears-tags`" in summary
+    patterns = re.findall(r"\}\}/(\S+)", ACTION["runs"]["steps"][-1]["with"]["path"])
+    uploaded = {path.name for pattern in patterns for path in workspace.glob(pattern)}
+    assert {"report.html", "badge.svg", "conformance-junit.xml", "replace.clears-tags.json"} <= uploaded
+    assert "private.json" not in uploaded
+
+
 @pytest.mark.parametrize("inputs", [{}, {"impl": "reference", "strict": "yes"}])
 def test_a_bad_input_stops_before_pytest(tmp_path, workspace, python, inputs):
     status, _, _ = run_action(workspace, tmp_path, python=python(pip=0, pytest=0), **inputs)
