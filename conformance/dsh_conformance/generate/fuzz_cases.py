@@ -108,7 +108,9 @@ class _Targets:
 def _expected(op: str, item: Input) -> str | list[str]:
     way = item.broken
     if way is None:
-        return "ok"
+        # Using a given key is only a SHOULD.
+        parts = item.value if op == "seed" else [item.value]
+        return ["ok", _INVALID] if any("agentKey" in part for part in parts) else "ok"
     if op == "query":
         return [_INVALID, "ok", "error"]
     if way.keyword in ("additionalProperties", "uniqueItems"):
