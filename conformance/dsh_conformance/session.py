@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable
+import traceback
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from datetime import datetime, timezone
 from functools import partial
-from typing import Any
+from typing import Literal
 
 from dsh_adapters.base import AdapterError
 from dsh_conformance.options import Options
@@ -21,6 +22,7 @@ from dsh_conformance.suite import Part, Suite, user_cases
 from dsh_conformance.tally import Tally
 from dsh_conformance.target import Target, describe, open_link
 from dsh_conformance.verdict import build_report
+from dsh_conformance.vocabulary import Case
 from dsh_fixtures.ledger import CLAUSES
 from dsh_reports.model import Report, Run
 
@@ -77,7 +79,7 @@ class Session:
             probe.interleave()
         return probe.claims
 
-    def stop(self, message: str, party: Any = "suite") -> None:
+    def stop(self, message: str, party: Literal["harness", "suite"]) -> None:
         self.stopped = self.stopped or "the run could not go on"
         self.tally.problems.append({"party": party, "message": message, "caseId": None, "stderr": ""})
 
@@ -86,7 +88,7 @@ class Session:
         new = [part for part in parts if part.id not in self._tickets]
         if not self.stopped:
             self._suite.prepare(new)
-            self._tickets.update({part.id: self._pipeline.submit(_drawn(part.cases)) for part in new})
+            self._tickets.update({part.id: self._pipeline.submit(_drawn(part)) for part in new})
 
     def run(self, part: Part) -> tuple[list[CaseResult], bool]:
         """The results of a part, and whether they are all of them."""
@@ -98,6 +100,8 @@ class Session:
             self._pipeline.collect(ticket)
         except AdapterError as error:
             self.stop(str(error), "harness")
+        except Exception:
+            self.stop(f"please report this fault in the suite:\n{traceback.format_exc(-3)}", "suite")
         if reason := self._pipeline.recovery.given_up:
             self.stopped = f"the suite gave up: {reason}"
             # What explains the giving up may belong to a part that ran ahead.
@@ -161,5 +165,6 @@ class Session:
         self._resources.close()
 
 
-def _drawn(cases: Callable[[], Iterable[Any]]) -> Any:
-    yield from cases()
+def _drawn(part: Part) -> Iterator[Case]:
+    """Nothing is generated, or waited for, until the first case is wanted."""
+    yield from part.cases()

@@ -28,6 +28,10 @@ ROOMY_LIMIT = 100_000
 """Each layer's limit in a case that sets none."""
 
 
+def named(layer: Layer) -> Json:
+    return {"track": layer[0], "scope": layer[1]}
+
+
 def budgets_of(limits: dict[Layer, int]) -> Json:
     return {track: {BUDGET_FIELD[scope]: limits[track, scope] for scope in SCOPES} for track in TRACKS}
 

@@ -35,9 +35,8 @@ def run(args: argparse.Namespace) -> int:
         advice = f"did you mean {' or '.join(near[:5])}?" if near else "`dsh-conformance explain` lists them"
         raise CannotRun(f"there is no clause {args.clause!r}; {advice}")
     clause = CLAUSES[args.clause]
-    print(
-        f"{clause.id} ({clause.level}, {clause.capability})\n\n{_wrapped(clause.rule)}\n\nSource: {clause.source}"
-    )
+    heading = f"{clause.id} ({clause.level}, {clause.capability})"
+    print(heading, _wrapped(clause.rule), f"Source: {clause.source}", sep="\n\n")
     print("\nLeft open:" if clause.open else "\nLeft open: nothing.")
     for choice in clause.open:
         print(_wrapped(choice, "  - "))

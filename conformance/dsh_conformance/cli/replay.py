@@ -42,10 +42,11 @@ def run(args: argparse.Namespace) -> int:
         print(*terminal.finding_lines(finding, clauses[finding["clause"]], None), "", sep="\n")
     for block in terminal.problem_blocks(report["problems"]):
         print(*block, sep="\n")
+    claimed = set(session.claims.capabilities) if session.claims else None
     left_out = [
-        f"{case['id']} was not run: it needs {', '.join(sorted(needs(case) - set(session.claims.capabilities)))}"
+        f"{case['id']} was not run: it needs {', '.join(sorted(needs(case) - claimed))}"
         for case in session.own_cases
-        if session.claims and case["id"] not in session.selected
+        if claimed is not None and case["id"] not in session.selected
     ]
     for line in surprises + left_out:
         print(printable(line))

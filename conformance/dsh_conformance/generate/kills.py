@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import count
 from random import Random
 
-from dsh_conformance.vocabulary import CORE_WRITES, LAYERS, Call, Case, Json
+from dsh_conformance.vocabulary import CORE_WRITES, LAYERS, Call, Case, Json, named
 
 _WRITE = {"agent": {"session": {"id": "s-kill", "header": {"cwd": "/work/kill", "agentPreset": "a"}}}}
 _STREAM = 40
@@ -14,8 +14,7 @@ _STREAM = 40
 def kill_case(seed: int, number: int) -> Case:
     """Acknowledged writes, a kill during further ones, and a write to show that the store works again."""
     random = Random(f"kill {seed} {number}")
-    track, scope = random.choice(LAYERS)
-    layer = {"track": track, "scope": scope}
+    layer = named(random.choice(LAYERS))
     # No text is part of another, so each state that a kill can leave is told apart from the rest.
     texts = (f"entry {serial:05d}." for serial in count())
     stored: list[str] = []

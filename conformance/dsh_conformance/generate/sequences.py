@@ -5,129 +5,114 @@ from __future__ import annotations
 from collections.abc import Collection
 from random import Random
 
-from dsh_conformance.generate import moves
+from dsh_conformance.generate import mishaps, moves
+from dsh_conformance.generate.moves import Intent
+from dsh_conformance.generate.story import Mishap, Move, Story
 from dsh_conformance.generate.world import World
-from dsh_conformance.oracle.simulation import simulate
-from dsh_conformance.vocabulary import WRITES, Call, Case, Json, Layer, budgets_of, calls_during
+from dsh_conformance.vocabulary import Case, budgets_of, named
 
-_ROUND = 60
+_ROUND = 75
 """Each run of this many sequences has one of every long kind."""
+_SETBACKS: list[tuple[Move, Intent, Mishap | None]] = [
+    *(
+        (move, "success", mishap)
+        for move in moves.WRITE_MOVES
+        for mishap in (*mishaps.MISHAPS, mishaps.contested)
+    ),
+    *((move, "no hit", None) for move in moves.WRITE_MOVES if move not in moves.INSERTS),
+    *((move, "several hits", None) for move in moves.WRITE_MOVES if move not in moves.INSERTS),
+    *((move, "overflow", None) for move in moves.WRITE_MOVES if move is not moves.remove),
+]
 
 
 def sequence(seed: int, number: int, capabilities: Collection[str]) -> Case:
     random = Random(f"sequence {seed} {number}")
     long_kind = _LONG_KINDS.get(number % _ROUND)
-    world = World(random, tight=long_kind is None and random.random() < 0.45)
+    setback = _SETBACKS[number // 3 % len(_SETBACKS)] if number % 3 == 0 else None
+    needs_a_limit = setback is not None and setback[1] == "overflow"
+    world = World(random, tight=needs_a_limit or (long_kind is None and random.random() < 0.4))
+    story = Story(world, capabilities)
+    if setback:
+        _aftermath(story, *setback)
+    else:
+        (long_kind or _ordinary)(story)
     budgets = {"budgets": budgets_of(world.model.limits)} if world.tight else {}
-    story = _Story(world, capabilities)
-    (long_kind or _Story.ordinary)(story)
     return {"id": f"sequence/{seed}-{number}", **budgets, "calls": story.calls}
 
 
-class _Story:
-    def __init__(self, world: World, capabilities: Collection[str]) -> None:
-        self.world, self.random, self.capabilities = world, world.random, capabilities
-        self.calls: list[Call] = []
-        self._writes: list[Call] = []
-        # Leaving some moves out of each sequence lets the others go deeper.
-        self._weights = [self.random.choice((0, 1, 1, 2)) * weight + 0.05 for weight in (2, 1, 3, 1.5, 2, 3)]
-        self._refusals = self.random.choice((0.05, 0.15, 0.3))
-        self._rivalry = self.random.choice((0, 0.1, 0.35)) if "interleaving" in capabilities else 0
+def _ordinary(story: Story) -> None:
+    # The runner's reads can hide a fault, by flushing a buffer or refreshing a cache.
+    story.watched = story.random.choice((1, 1, 1, 0.1))
+    story.wander(story.random.randint(12, 28))
 
-    def ordinary(self) -> None:
-        # The runner's reads can hide a fault, by flushing a buffer or refreshing a cache.
-        watched = self.random.choice((1, 1, 1, 1, 0.1))
-        self._wander(self.random.randint(12, 30), watched)
 
-    def long_history(self) -> None:
-        write, named = self._place()
-        self._play({"op": "add", "input": {**named, "text": "draft 0", "tags": ["kept"]}, "write": write}, 1)
-        for version in range(1, self.random.choice((130, 270))):
-            given = {**named, "match": "draft", "text": f"draft {version}"}
-            self._play({"op": "replace", "input": given, "write": write}, 0.01)
-        self._wander(6, 0.3)
+def _aftermath(story: Story, move: Move, intent: Intent, mishap: Mishap | None) -> None:
+    """One write goes wrong in one way, and then every move is made, to meet what it left behind."""
+    world, random, aim = story.world, story.random, story.anywhere()
+    world.labelling = 0.9
+    story.play(moves.seed(world, story.anywhere()._replace(layer=aim.layer)))
+    call = story.prepared(move, aim._replace(intent=intent))
+    if mishap is mishaps.contested and "interleaving" not in story.capabilities:
+        mishap = mishaps.denied
+    story.play(mishap(world, call) if mishap else call)
+    if world.chance(0.2):
+        story.play(story.interlude())
+    if world.chance(0.4):
+        story.play(call)
+    for follower in random.sample((*moves.MOVES, move), len(moves.MOVES) + 1):
+        story.play(story.prepared(follower, aim if world.chance(0.7) else story.anywhere()))
+    story.play(mishaps.denied(world, story.prepared(random.choice(moves.WRITE_MOVES), aim)))
 
-    def often_recalled(self) -> None:
-        write, named = self._place()
-        items = [{**named, "text": f"{name} recalled"} for name in ("often", "seldom", "never")]
-        self._play({"op": "seed", "input": items, "write": write}, 1)
-        for count in range(self.random.choice((140, 300))):
-            given = (
-                {"text": "seldom" if count % 13 == 0 else "often"}
-                if count % 35
-                else {"text": "recalled", "limit": 2}
-            )
-            self._play({"op": "query", "input": given, "options": {"sessionId": "s-0"}}, 0)
-        self._wander(6, 0.3)
 
-    def crowded(self) -> None:
-        for batch in range(self.random.choice((1, 3))):
-            write, named = self._place()
-            size = self.random.choice((70, 110, 130)) * (1 if batch else 2)
-            items = [
-                {**named, "text": f"{self.world.word()} n{batch}{number:03d}x"} for number in range(size)
-            ]
-            self._play({"op": "seed", "input": items, "write": write}, 0)
-        self._wander(14, 0.15)
-
-    def marathon(self) -> None:
-        self._wander(160, 0.05)
-
-    def _place(self) -> tuple[Json, Json]:
-        track, scope = self.random.choice(self.world.layers)
-        return self.world.writers[0], {"track": track, "scope": scope}
-
-    def _wander(self, steps: int, watched: float) -> None:
-        for _ in range(steps):
-            self._play(self._next_call(), watched)
-
-    def _next_call(self) -> Call:
-        world, draw = self.world, self.random.random()
-        if draw < 0.06:
-            return self._interlude()
-        if draw < 0.14 and self._writes:
-            # A retry, perhaps by someone else, meets whatever the first attempt left behind.
-            again = self.random.choice(self._writes[-2:])
-            return self._gated(
-                {**again, "write": self.random.choice(world.writers)} if world.chance(0.3) else again
-            )
-        write, layer = self.random.choice(world.writers), self.random.choice(world.layers)
-        call = self._move(write, layer)
-        if call["op"] not in WRITES:
-            return call
-        self._writes.append(call)
-        return moves.spoiled(world, call) if world.chance(0.05) else self._gated(call)
-
-    def _move(self, write: Json, layer: Layer) -> Call:
-        world = self.world
-        if len(world.visible(write, layer)) < 2 and world.room(layer) > 10 and world.chance(0.7):
-            return self.random.choice((moves.add, moves.add, moves.seed))(world, write, layer)
-        return self.random.choices((*moves.WRITE_MOVES, moves.query), self._weights)[0](world, write, layer)
-
-    def _gated(self, call: Call) -> Call:
-        if self.world.chance(self._refusals):
-            return {**call, "gate": moves.refusing_gate(self.world)}
-        return moves.interleaved(self.world, call) if self.world.chance(self._rivalry) else call
-
-    def _interlude(self) -> Call:
-        choices: list[Call] = [
-            {"op": "sleep", "ms": 2},
-            {"op": "auditList", "limit": self.random.randint(1, 6)},
-        ]
-        if "persistence" in self.capabilities:
-            choices.append({"op": "reopen"})
-        if "envelope" in self.capabilities:
-            choices.append({"op": "exportEnvelope"})
-        return self.random.choice(choices)
-
-    def _play(self, call: Call, watched: float) -> None:
-        for each in (*calls_during(call), call):
-            if each["op"] in WRITES:
-                simulate(self.world.model, each)
-        can_go_unwatched = call["op"] in WRITES or call["op"] == "query"
-        self.calls.append(
-            {**call, "watch": False} if can_go_unwatched and not self.world.chance(watched) else call
+def _long_history(story: Story) -> None:
+    write, layer, _ = story.anywhere()
+    story.play({"op": "add", "input": {**named(layer), "text": "draft 0", "tags": ["kept"]}, "write": write})
+    story.watched = 0.01
+    for version in range(1, story.random.choice((130, 270, 270))):
+        story.play(
+            {
+                "op": "replace",
+                "input": {**named(layer), "match": "draft", "text": f"draft {version}"},
+                "write": write,
+            }
         )
+    story.watched = 0.3
+    story.wander(6)
 
 
-_LONG_KINDS = {7: _Story.long_history, 22: _Story.often_recalled, 37: _Story.crowded, 52: _Story.marathon}
+def _often_recalled(story: Story) -> None:
+    write, layer, _ = story.anywhere()
+    items = [{**named(layer), "text": f"{name} recalled"} for name in ("often", "seldom", "never")]
+    story.play({"op": "seed", "input": items, "write": write})
+    story.watched = 0
+    for count in range(story.random.choice((140, 300, 300))):
+        given = (
+            {"text": "seldom" if count % 13 == 0 else "often"}
+            if count % 35
+            else {"text": "recalled", "limit": 2}
+        )
+        story.play({"op": "query", "input": given, "options": {"sessionId": "s-0"}})
+    story.watched = 0.3
+    story.wander(6)
+
+
+def _crowded(story: Story) -> None:
+    story.watched = 0
+    for batch in range(story.random.choice((1, 3))):
+        write, layer, _ = story.anywhere()
+        size = story.random.choice((70, 110, 130)) * (1 if batch else 2)
+        items = [
+            {**named(layer), "text": f"{story.world.word()} n{batch}{number:03d}x"} for number in range(size)
+        ]
+        story.play({"op": "seed", "input": items, "write": write})
+    story.watched = 0.15
+    story.wander(14)
+
+
+def _marathon(story: Story) -> None:
+    story.watched = 0.05
+    story.wander(160)
+
+
+# None of these is a multiple of three, which would be an aftermath.
+_LONG_KINDS = {7: _long_history, 22: _often_recalled, 37: _crowded, 52: _marathon}

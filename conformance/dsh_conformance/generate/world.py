@@ -25,9 +25,11 @@ class World:
         ]
         self._tags = random.sample(words.TAGS, 5)
         self._is_untidy = random.random() < 0.25
+        self.labelling = random.choice((0.1, 0.5, 0.9))
+        """How likely an input is to have tags."""
         self._serial = 0
         self.tight = tight
-        limits = random.sample(range(40, 200), len(LAYERS)) if tight else [ROOMY_LIMIT] * len(LAYERS)
+        limits = random.sample(range(50, 260), len(LAYERS)) if tight else [ROOMY_LIMIT] * len(LAYERS)
         self.model = Model(limits=dict(zip(LAYERS, limits, strict=True)))
         self.former_texts: list[str] = []
 
@@ -107,12 +109,21 @@ class World:
         )
 
     def unique_match(self, write: Json, entry: Entry) -> str:
-        writer = writer_of(write)
-        for _ in range(4):
-            match = self.piece_of(entry["text"])
-            if len(self.model.search(writer, layer_of(entry), match).possible) == 1:
-                return self.in_any_case(match)
-        return str(entry["text"])
+        """A match that hits this entry alone, or "" if none turns up."""
+        pieces = (self.piece_of(entry["text"]) if attempt < 3 else entry["text"] for attempt in range(4))
+        return self.in_any_case(
+            next((piece for piece in pieces if self._count(write, entry, piece) == 1), "")
+        )
+
+    def common_match(self, write: Json, entry: Entry) -> str:
+        """A match that hits this entry and, if there is such a match, another one too."""
+        pieces = [entry["text"], *entry["text"].split()[:5], *entry["text"][:5]]
+        return self.in_any_case(
+            next((piece for piece in pieces if self._count(write, entry, piece) > 1), pieces[-1])
+        )
+
+    def _count(self, write: Json, entry: Entry, match: str) -> int:
+        return len(self.model.search(writer_of(write), layer_of(entry), match).possible)
 
     def near_miss(self) -> str:
         """A match that a sloppier search would take for a hit, or that hits what is hidden or gone."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 
 from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.judgement import Said, outcome_of, show
 from dsh_conformance.oracle.model import member, writer_of
 from dsh_conformance.oracle.outlook import Refusal, Request
-from dsh_conformance.oracle.text import has_lone_surrogate, tidied, units
+from dsh_conformance.oracle.text import tidied, units
 from dsh_conformance.oracle.transcript import Step
 from dsh_conformance.vocabulary import Entry, Json
 
@@ -16,6 +17,8 @@ WHOLE_TARGET_UNITS = 300
 _START_OF_TARGET = 20
 # A shorter text could turn up in a message by chance.
 _SHORTEST_SECRET = 8
+_START_OF_SECRET = 100
+_LAYOUT_WORDS = "from true false null entry entries notes"
 
 
 def check_timing(context: Context, refusals: list[Refusal], step: Step) -> None:
@@ -79,11 +82,16 @@ def check_no_leak(context: Context, request: Request, exposed: object, where: st
     context.judgement.test("visibility.no-interference")
     spelled = _spelled(exposed)
     for text in hidden:
-        secret = _spelled(text[:100])[1:-1]
-        if secret in spelled and not has_lone_surrogate(text):
-            visible = [
-                e["text"] for e in model.entries.values() if model.sees(request.writer, e) is not False
-            ]
-            if secret.strip().lower() not in _spelled([request.call, visible]).lower():
-                expected = f"{where} does not show {show(text, 80)}, which the writer cannot see"
-                context.judgement.fail("visibility.no-interference", expected, exposed)
+        if _spelled(text[:_START_OF_SECRET])[1:-1] in spelled and _has_a_word_of_its_own(
+            context, request, text
+        ):
+            expected = f"{where} does not show {show(text, 80)}, which the writer cannot see"
+            context.judgement.fail("visibility.no-interference", expected, exposed)
+
+
+def _has_a_word_of_its_own(context: Context, request: Request, text: str) -> bool:
+    """Whether a text could not have been put together from the layout and what the writer may see."""
+    model = context.model
+    visible = [e["text"] for e in model.entries.values() if model.sees(request.writer, e) is not False]
+    allowed = f"{_spelled([request.call, visible])} {_LAYOUT_WORDS}".lower()
+    return any(word not in allowed for word in re.findall(r"\w{4,}", text[:_START_OF_SECRET].lower()))

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.inputs import KEYS
 from dsh_conformance.oracle.model import Model, layer_of
 from dsh_conformance.oracle.outlook import Charge, Request
 from dsh_conformance.oracle.prediction import Prediction
 from dsh_conformance.oracle.text import hits, units
-from dsh_conformance.vocabulary import MAX_MATCHES, Entry
+from dsh_conformance.vocabulary import MAX_MATCHES, Entry, Json
 
 CLAUSES_BY_CODE = {
     "ENTRY_NOT_FOUND": ("match.case", "visibility.shared", "match.literal", "match.exact"),
@@ -16,78 +15,83 @@ CLAUSES_BY_CODE = {
     "BUDGET_EXCEEDED": ("budget.net", "budget.unit", "budget.hard", "budget.layers"),
     "INVALID_INPUT": ("entry.given-keys", "input.match", "tags.limits", "add.duplicates"),
 }
+"""The clauses that can forbid each code, the most telling first."""
 
 
-def at_stake(context: Context, request: Request, prediction: Prediction, code: str) -> list[str]:
+def at_stake(model: Model, request: Request, prediction: Prediction, code: str) -> list[str]:
     """The clauses that forbid this write to fail with this code, the most telling first."""
-    model = context.model
-    if code == "ENTRY_NOT_FOUND":
-        return _finding(model, request, prediction)
-    if code == "AMBIGUOUS_MATCH":
-        return _telling_apart(model, request, prediction)
-    if code == "BUDGET_EXCEEDED":
-        return [clause for charge in prediction.charges for clause in _fitting(model, charge)]
     if code == "WRITE_DENIED":
         return ["gate.once"]
-    return _accepting(model, request)
+    if code == "ENTRY_NOT_FOUND":
+        clauses = _finding(model, request, prediction)
+    elif code == "AMBIGUOUS_MATCH":
+        clauses = _telling_apart(model, request, prediction)
+    elif code == "BUDGET_EXCEEDED":
+        clauses = {clause for charge in prediction.charges for clause in _fitting(model, request, charge)}
+    elif code == "INVALID_INPUT":
+        clauses = _accepting(model, request)
+    else:
+        return []
+    return [clause for clause in CLAUSES_BY_CODE[code] if clause in clauses]
 
 
-def _finding(model: Model, request: Request, prediction: Prediction) -> list[str]:
-    clauses = set()
+def _finding(model: Model, request: Request, prediction: Prediction) -> set[str]:
+    clauses, writer = set(), request.writer
     for match, found in zip(request.matches, prediction.hits, strict=False):
         for entry in found.sure:
-            home = model.homes.get(entry["id"], request.writer)
             if match not in entry["text"]:
                 clauses.add("match.case")
-            elif match.isascii() or match.lower() == match.upper():
+            elif any(not char.isascii() and char.lower() != char.upper() for char in match):
+                return {"match.exact"}
+            else:
                 clauses.add("match.literal")
-            if not match.isascii() and match in entry["text"]:
-                clauses.add("match.exact")
-            if (entry["agentKey"] == "" and request.writer.preset) or home.cwd != request.writer.cwd:
+            home = model.homes.get(entry["id"], writer)
+            if (entry["agentKey"] == "" and writer.preset) or home.cwd != writer.cwd:
                 clauses.add("visibility.shared")
-    if "match.exact" in clauses and any(
-        match.lower() != match.upper() and not match.isascii() for match in request.matches
-    ):
-        return ["match.exact"]
-    return [clause for clause in CLAUSES_BY_CODE["ENTRY_NOT_FOUND"] if clause in clauses]
+    return clauses
 
 
-def _telling_apart(model: Model, request: Request, prediction: Prediction) -> list[str]:
-    clauses = ["visibility.no-interference"] if any(found.hidden for found in prediction.hits) else []
+def _telling_apart(model: Model, request: Request, prediction: Prediction) -> set[str]:
+    if not request.matches:
+        return set()
+    clauses = {"match.literal"}
+    if any(found.hidden for found in prediction.hits):
+        clauses.add("visibility.no-interference")
     elsewhere = (entry["text"] for entry in model.entries.values() if layer_of(entry) != request.layer)
-    if request.matches and any(hits(match, text) for text in elsewhere for match in request.matches):
-        clauses.append("match.layer")
-    return [*clauses, "match.literal"] if request.matches else []
+    if any(hits(match, text) for text in elsewhere for match in request.matches):
+        clauses.add("match.layer")
+    return clauses
 
 
-def _fitting(model: Model, charge: Charge) -> list[str]:
+def _overhead(item: Json) -> int:
+    """What a store might wrongly charge besides the text: its escapes, tags and source."""
+    escapes = sum(map(item["text"].count, '"\\\n<&'))
+    return escapes + sum(len(str(item.get(name) or "")) for name in ("tags", "source"))
+
+
+def _fitting(model: Model, request: Request, charge: Charge) -> set[str]:
     limit, new = model.limits[charge.layer], "".join(charge.texts)
     projected = charge.used + units(new) - charge.freed
-    clauses = []
-    if charge.freed and projected + charge.freed > limit:
-        clauses.append("budget.net")
-    held = "".join(model.texts(charge.layer)) + new
-    if not held.isascii() and len(held.encode("utf-8", "replace")) - charge.freed > limit:
-        clauses.append("budget.unit")
-    if projected == limit:
-        clauses.append("budget.hard")
-    everything = units("".join([entry["text"] for entry in model.entries.values()]) + new)
-    if everything > limit or projected > min(model.limits.values()):
-        clauses.append("budget.layers")
-    return clauses
+    in_bytes = len("".join([*model.texts(charge.layer), new]).encode("utf-8", "replace")) - charge.freed
+    everything = units("".join([*(entry["text"] for entry in model.entries.values()), new])) - charge.freed
+    would_fail = {
+        "budget.net": projected + charge.freed > limit,
+        "budget.unit": in_bytes + sum(map(_overhead, request.items)) > limit,
+        "budget.hard": projected == limit,
+        "budget.layers": everything > limit or projected > min(model.limits.values()),
+    }
+    return {clause for clause, applies in would_fail.items() if applies}
 
 
-def _accepting(model: Model, request: Request) -> list[str]:
-    clauses = []
-    if any(item.get(key) for item in request.items for key in KEYS) and request.op != "importEnvelope":
-        clauses.append("entry.given-keys")
-    if len(request.matches) == MAX_MATCHES:
-        clauses.append("input.match")
-    if any(item.get("tags") for item in request.items):
-        clauses.append("tags.limits")
-    if repeats_a_text(model, request):
-        clauses.append("add.duplicates")
-    return clauses
+def _accepting(model: Model, request: Request) -> set[str]:
+    has_keys = any(item.get(key) for item in request.items for key in KEYS)
+    might_be_refused = {
+        "entry.given-keys": has_keys and request.op != "importEnvelope",
+        "input.match": len(request.matches) == MAX_MATCHES,
+        "tags.limits": any(item.get("tags") for item in request.items),
+        "add.duplicates": repeats_a_text(model, request),
+    }
+    return {clause for clause, applies in might_be_refused.items() if applies}
 
 
 def repeats_a_text(model: Model, request: Request) -> bool:

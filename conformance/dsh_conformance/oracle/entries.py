@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from dsh_conformance.oracle.context import Context
-from dsh_conformance.oracle.judgement import LostTrack, show
+from dsh_conformance.oracle.judgement import LostTrack
 from dsh_conformance.oracle.model import Writer, may_be_one_directory
 from dsh_conformance.oracle.outlook import Request
 from dsh_conformance.oracle.tags import rule_on_tags
@@ -105,10 +105,10 @@ def _check_agent_key(context: Context, request: Request, item: Json, entry: Entr
     if not isinstance(key, str):
         return
     if given is None:
-        judgement.check("entry.agent-key", spelled_alike(key, preset), f"the agentKey {show(preset)}", key)
+        judgement.check("entry.agent-key", spelled_alike(key, preset), f"the agentKey {preset!r}", key)
         context.model.agent_keys[preset] = key
     elif given or request.op == "importEnvelope":
-        judgement.check("entry.given-keys", spelled_alike(key, given), f"the agentKey {show(given)}", key)
+        judgement.check("entry.given-keys", spelled_alike(key, given), f"the agentKey {given!r}", key)
 
 
 def _check_workspace_key(context: Context, request: Request, item: Json, entry: Entry) -> None:
@@ -133,7 +133,7 @@ def _check_workspace_key(context: Context, request: Request, item: Json, entry: 
 def _learn_directory(context: Context, cwd: str | None, key: str) -> None:
     judgement, keys = context.judgement, context.model.workspace_keys
     if cwd is not None and cwd in keys:
-        judgement.same("entry.workspace-key", f"as before for {show(cwd)}, the workspaceKey", keys[cwd], key)
+        judgement.same("entry.workspace-key", f"as before for {cwd!r}, the workspaceKey", keys[cwd], key)
     elif cwd is not None and judgement.check(
         "entry.workspace-key", key, "a workspaceKey that is not empty", key
     ):
@@ -142,10 +142,10 @@ def _learn_directory(context: Context, cwd: str | None, key: str) -> None:
                 continue
             if posixpath.normpath(other) == posixpath.normpath(cwd):
                 judgement.same(
-                    "entry.workspace-normalized", f"as for {show(other)}, the workspaceKey", other_key, key
+                    "entry.workspace-normalized", f"as for {other!r}, the workspaceKey", other_key, key
                 )
             elif not may_be_one_directory(other, cwd):
                 judgement.check(
-                    "entry.workspace-key", key != other_key, f"a key unlike that of {show(other)}", key
+                    "entry.workspace-key", key != other_key, f"a key unlike that of {other!r}", key
                 )
     keys.setdefault(cwd, key)

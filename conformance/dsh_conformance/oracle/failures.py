@@ -7,10 +7,11 @@ from itertools import accumulate
 from typing import Any
 
 from dsh_conformance.oracle.context import Context
-from dsh_conformance.oracle.judgement import Judgement, describe, outcome_of, show
+from dsh_conformance.oracle.judgement import Judgement, describe, outcome_of
 from dsh_conformance.oracle.model import member
 from dsh_conformance.oracle.outlook import Charge, Request
 from dsh_conformance.oracle.prediction import Prediction
+from dsh_conformance.oracle.shapes import is_integer
 from dsh_conformance.oracle.state import miscount
 from dsh_conformance.oracle.text import units
 from dsh_conformance.vocabulary import Json, Reply
@@ -27,10 +28,6 @@ def details_of(error: Json) -> Json:
     merged = {**error, **nested} if isinstance(nested, dict) else error
     usage = merged.get("usage")
     return {**usage, **merged} if isinstance(usage, dict) else merged
-
-
-def is_integer(value: object) -> bool:
-    return type(value) is int or (isinstance(value, float) and value.is_integer())
 
 
 def check_code(
@@ -125,7 +122,7 @@ def _over_budget(context: Context, request: Request, predictions: list[Predictio
     judgement = context.judgement
     charges = [charge for prediction in predictions for charge in prediction.charges if charge.may_overflow]
     named = [charge for charge in charges if charge.layer == (details.get("track"), details.get("scope"))]
-    if not judgement.check("budget.details", named, f"the track and scope {show(charges[0].layer)}", details):
+    if not judgement.check("budget.details", named, f"the layer {'/'.join(charges[0].layer)}", details):
         return
     layer, used, needed = named[0].layer, details.get("used"), details.get("needed")
     judgement.same("budget.details", "the limit", context.model.limits[layer], details.get("limit"))

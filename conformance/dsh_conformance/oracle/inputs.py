@@ -51,7 +51,6 @@ def _read_envelope(request: Request, envelope: object) -> None:
     outlook = request.outlook
     if (member(envelope, "plugin"), member(envelope, "schema")) != ("dsh-memento", "memory-export-v1"):
         outlook.refuse_input("import.refuses", "the plugin or the schema is wrong")
-    outlook.may_fail_anyhow = not all_valid("exportEnvelope", [envelope])
     entries = member(envelope, "entries")
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         outlook.unruled = not outlook.refusals
@@ -62,7 +61,7 @@ def _read_envelope(request: Request, envelope: object) -> None:
     # In an envelope, an empty key is no open choice: it is how a shared or a global entry is written down.
     if entries and not faults("exportEnvelope", envelope):
         outlook.open_codes.clear()
-    outlook.may_fail_anyhow &= not outlook.refusals
+    outlook.may_fail_anyhow = not outlook.refusals and not all_valid("exportEnvelope", [envelope])
 
 
 def _imported_fields(entry: Json) -> Json:

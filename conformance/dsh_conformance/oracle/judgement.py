@@ -39,7 +39,7 @@ def show(value: object, length: int = SHOWN_LENGTH) -> str:
 
 def describe(reply: Reply) -> Said:
     if "error" not in reply:
-        return Said("success")
+        return Said("success" if "result" in reply else "the harness skipped it")
     code, message = reply["error"].get("code"), reply["error"].get("message")
     return Said(f"{code if isinstance(code, str) else 'a failure with no code'}: {show(message)}")
 
@@ -66,10 +66,13 @@ class Judgement:
         self.tested.update(map(self._relabel, clauses) if self._relabel else clauses)
 
     def fail(self, clause: str, expected: str, actual: object) -> None:
+        """`actual` may be a function, where describing it is work that a passing check should not do."""
         self.test(clause)
         clause = self._relabel(clause) if self._relabel else clause
         if clause not in self.violations:
-            self.violations[clause] = Violation(self.step, expected, show(actual))
+            self.violations[clause] = Violation(
+                self.step, expected, show(actual() if callable(actual) else actual)
+            )
 
     def check(self, clause: str, holds: object, expected: str, actual: object) -> bool:
         if not holds:
@@ -86,7 +89,7 @@ class Judgement:
         )
 
     @contextmanager
-    def relabelled(self, relabel: Callable[[str], str]) -> Iterator[None]:
+    def relabelled(self, relabel: Callable[[str], str] | None) -> Iterator[None]:
         """Apply core rules to an optional call, and count them under that call's own clauses."""
         outer, self._relabel = self._relabel, relabel
         try:

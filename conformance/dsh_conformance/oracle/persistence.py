@@ -105,7 +105,7 @@ def _check_audit_after_kill(
     judgement, clause = context.judgement, "store.crash-audit"
     if step.audit is None or context.audit.rows is None:
         return
-    context.audit.anything_may_follow()
+    context.audit.dues.anything_may_follow()
     with judgement.relabelled(lambda name: name if name.startswith("shape.") else clause):
         rows: list[Json] = context.audit.read(step.audit)
     audited = {row["entryId"] for row in rows}

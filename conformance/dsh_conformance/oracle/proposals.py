@@ -21,7 +21,7 @@ class Proposals:
 
     def judge(self, step: Step) -> None:
         judgement, call, reply = self.context.judgement, step.call, step.reply
-        self.context.audit.anything_may_follow()
+        self.context.audit.dues.anything_may_follow()
         proposal = call.get("proposal")
         if call["op"] == "propose":
             made = member(reply.get("result"), "id")

@@ -6,9 +6,10 @@ from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.failures import check_code
 from dsh_conformance.oracle.judgement import Said, describe, outcome_of
 from dsh_conformance.oracle.model import member
+from dsh_conformance.oracle.query_filter import Filter
 from dsh_conformance.oracle.shapes import result_of
 from dsh_conformance.oracle.transcript import Step
-from dsh_conformance.vocabulary import WRITES, Reply
+from dsh_conformance.vocabulary import WRITES, Call, Reply
 
 _READS = ("listEntries", "budgets", "auditList", "query")
 
@@ -34,18 +35,20 @@ def judge_spoiled(context: Context, steps: list[Step]) -> None:
         result_of(judgement, op, reply, clause) for op, reply in first.preparation.items() if op != "close"
     ):
         return
-    refused = used = False
-    for judgement.step, op, reply in ((step.index, *answer) for step in steps for answer in step.replies()):
+    refused = False
+    for step, op, reply in ((each, *answer) for each in steps for answer in each.replies()):
+        judgement.step = step.index
         if op == "reopen" and refused:
             clause, why = lasting, "the store was refused before, and is as it was"
         if "error" in reply:
-            if outcome_of(reply) == code or not refused or op in ("reopen", *_READS):
+            if outcome_of(reply) == code or (op != "close" and not refused) or op in ("reopen", *_READS):
                 refused = check_code(judgement, clause, code, reply, why, path=None)
                 if not refused:
                     return
         elif op in _READS:
-            is_true = _is_true(context, op, reply["result"]) and (used or clause != "store.newer")
-            if not is_true:
+            if clause == "store.newer" or not _is_true(
+                context, step.call if op == "query" else {"op": op}, reply["result"]
+            ):
                 judgement.codes.add((code, "success"))
                 judgement.fail(clause, f"{code}, since {why}", Said(f"{op} answered {_summary(reply)}"))
                 return
@@ -54,7 +57,6 @@ def judge_spoiled(context: Context, steps: list[Step]) -> None:
             if clause != "store.damaged" and (refused or clause == "store.newer"):
                 judgement.fail(lasting, f"{code}, since {why}", describe(reply))
             return
-        used |= op != "reopen" or refused
 
 
 def _summary(reply: Reply) -> str:
@@ -62,9 +64,9 @@ def _summary(reply: Reply) -> str:
     return f"with {len(found)} items" if isinstance(found, list) else "as if all were well"
 
 
-def _is_true(context: Context, op: str, result: object) -> bool:
+def _is_true(context: Context, call: Call, result: object) -> bool:
     """Whether a read gave what the store held before it was spoiled."""
-    model = context.model
+    model, op = context.model, call["op"]
     if op == "query":
         result = member(result, "entries")
     if not isinstance(result, list) or not all(isinstance(item, dict) for item in result):
@@ -83,4 +85,5 @@ def _is_true(context: Context, op: str, result: object) -> bool:
         for entry, before in zip(result, stored, strict=True)
         for name, value in before.items()
     )
-    return same and all(stored) and (op == "query" or len(result) == len(model.entries))
+    least = min(1, len(Filter(call).search(model).sure)) if op == "query" else len(model.entries)
+    return same and all(stored) and len(result) >= least

@@ -27,6 +27,10 @@ def _fields(kind: str) -> tuple[str, ...]:
     return tuple(definition(kind)["properties"])
 
 
+def is_integer(value: object) -> bool:
+    return type(value) is int or (isinstance(value, float) and value.is_integer())
+
+
 def encodable(value: Any) -> Any:
     """The value with each lone surrogate replaced, since the validator cannot read one."""
     if isinstance(value, str):

@@ -79,6 +79,17 @@ def confirm(
     model.entries = listed
 
 
+def confirm_write(context: Context, step: Step, writer: Writer, clause: str | None) -> None:
+    """Hold the listing after a write to the model, or remember the clause until there is one."""
+    listed = None if step.entries is None else listed_entries(context, step.entries)
+    if listed is not None:
+        confirm(context, listed, clause, writer)
+    elif clause is None:
+        raise LostTrack
+    elif context.unconfirmed.get(None) != "write.atomic":
+        context.unconfirmed[None] = clause
+
+
 def check_budget_row(context: Context, clause: str, layer: Layer, row: Json) -> None:
     judgement, model = context.judgement, context.model
     used = model.used(layer)

@@ -40,6 +40,8 @@ def is_unruled(tag: str) -> bool:
 def rule_on_tags(tags: object) -> TagRuling:
     if tags is None:
         return TagRuling(may_refuse=True)
+    if tags == []:
+        return TagRuling(stored=[])
     if not isinstance(tags, list):
         return TagRuling("the tags are not a list")
     for tag in tags:

@@ -39,7 +39,8 @@ def size_range(text: str) -> tuple[int, int]:
 
 @lru_cache(maxsize=512)
 def _foldings(text: str) -> tuple[str, ...]:
-    widest = unicodedata.normalize("NFC", text).upper().casefold().replace("\u0307", "")
+    # Turkish folding drops the dot of İ, and SQLite built with ICU drops a byte order mark as it folds.
+    widest = unicodedata.normalize("NFC", text).upper().casefold().replace("\u0307", "").replace("\ufeff", "")
     return text.translate(_ASCII_LOWER), text.lower(), text.casefold(), widest
 
 

@@ -22,8 +22,9 @@ def _as_they_ended(steps: list[Step]) -> Iterator[Step]:
 
 
 def judge_two_writers(context: Context, steps: list[Step]) -> None:
-    """The last step reopens the store, with both providers closed."""
-    judgement, model, last = context.judgement, context.model, steps[-1]
+    """The runner ends such a case by closing both providers and opening the store again."""
+    judgement, model = context.judgement, context.model
+    last = next(step for step in reversed(steps) if step.call["op"] == "reopen")
     texts: dict[str, str | None] = {}
     for step in _as_they_ended(steps):
         judgement.step = step.index

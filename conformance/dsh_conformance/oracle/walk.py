@@ -7,9 +7,10 @@ from contextlib import suppress
 
 from dsh_conformance.oracle import envelope, persistence, refused
 from dsh_conformance.oracle.audit import AuditTrail
+from dsh_conformance.oracle.audit_dues import Dues
 from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.formats import Registry
-from dsh_conformance.oracle.judgement import Judgement, LostTrack, Said
+from dsh_conformance.oracle.judgement import Judgement, LostTrack, Said, describe
 from dsh_conformance.oracle.proposals import Proposals
 from dsh_conformance.oracle.queries import judge_query
 from dsh_conformance.oracle.shapes import result_of
@@ -17,7 +18,7 @@ from dsh_conformance.oracle.state import check_budget_report, confirm, listed_en
 from dsh_conformance.oracle.transcript import AUDIT_EVERYTHING, Step
 from dsh_conformance.oracle.two_writers import judge_two_writers
 from dsh_conformance.oracle.validation import judge_validate
-from dsh_conformance.oracle.writes import Write
+from dsh_conformance.oracle.writes import judge_write
 from dsh_conformance.vocabulary import CORE_WRITES, Reply
 
 _READS = ("query", "listEntries", "budgets", "auditList")
@@ -26,12 +27,14 @@ _READS = ("query", "listEntries", "budgets", "auditList")
 def judge(steps: list[Step], *, now_ms: float, javascript: bool = False) -> Judgement:
     """Judge one case. The first step opens the store."""
     judgement = Judgement()
-    context = Context(judgement, now_ms, javascript, steps[0].call.get("gate", True), AuditTrail(judgement))
+    context = Context(
+        judgement, now_ms, javascript, steps[0].call.get("gate", True), AuditTrail(judgement, Dues(judgement))
+    )
     for judgement.step, op, reply in _replies(steps):
         _check_convention(context, op, reply)
     with suppress(LostTrack):
         _Walk(context).through(steps)
-    context.audit.conclude()
+    context.audit.dues.conclude()
     return judgement
 
 
@@ -75,13 +78,16 @@ class _Walk:
 
     def step(self, step: Step) -> None:
         context, op = self.context, step.call["op"]
-        if "skipped" in step.reply:
+        if "skipped" in step.reply and op == "formats.dispose":
             return
+        if "skipped" in step.reply:
+            context.judgement.fail("contract.answers", f"{op} returns or fails", describe(step.reply))
+            raise LostTrack
         if op in CORE_WRITES:
-            Write.judge(context, step, self.step)
+            judge_write(context, step, self.step)
         elif op == "importEnvelope":
             with context.judgement.relabelled(envelope.import_clause):
-                Write.judge(context, step, self.step)
+                judge_write(context, step, self.step)
         elif op.startswith("formats."):
             self.registry.judge(step)
             return

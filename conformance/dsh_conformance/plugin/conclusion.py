@@ -18,6 +18,7 @@ from dsh_conformance.session import Session
 from dsh_conformance.verdict import untested_musts
 from dsh_reports import folder, terminal
 from dsh_reports.baseline import Baseline
+from dsh_reports.files import as_typed
 from dsh_reports.model import Report, fails_the_run
 
 _BY_THE_USER = (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
@@ -42,6 +43,8 @@ class Conclusion:
             self._session.start()
         except KeyboardInterrupt:
             self._session.stopped = "the run was interrupted"
+            self._conclude()
+            pytest.exit("\n".join(self._lines), pytest.ExitCode.INTERRUPTED)
         if self._session.stopped:
             self._conclude()
             raise pytest.UsageError("\n".join(self._lines))
@@ -74,10 +77,10 @@ class Conclusion:
             report["baseline"] = self._baseline.review(report)
         try:
             if self._place:
-                folder.write(report, _as_shown(self._place))
+                folder.write(report, as_typed(self._place))
         except EXPLAINED as error:
             trouble.append(f"the reports were not written: {explain(error)}")
-        self._lines = terminal.summary(report, self._place and _as_shown(self._place)) + trouble
+        self._lines = terminal.summary(report, self._place and as_typed(self._place)) + trouble
         return pytest.ExitCode.INTERRUPTED if trouble else _status(report)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -102,12 +105,6 @@ def _is_told_by_clause(report: pytest.TestReport) -> bool:
     is_ours = report.nodeid.startswith(f"{ROOT}::") and not report.nodeid.startswith(f"{ROOT}::user/")
     # A traceback, or the death of a worker, is news that no clause tells.
     return is_ours and report.when == "call" and isinstance(report.longrepr, str)
-
-
-def _as_shown(place: Path) -> Path:
-    """The folder as a user would type it, so that published reports do not name their machine's paths."""
-    here = Path.cwd()
-    return place.relative_to(here) if place.is_relative_to(here) else place
 
 
 def _status(report: Report) -> pytest.ExitCode:

@@ -7,9 +7,9 @@ import secrets
 import time
 
 from dsh_adapters.base import Adapter, Message
+from dsh_adapters.wire import WIRE_VERSION
 from dsh_conformance.vocabulary import Call, Json, Reply
 
-WIRE_VERSION = 1
 _INPUTS_PER_TIMEOUT = 500
 _INPUTS_PER_CALL = 5
 _SLACK = 10

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from dsh_adapters.base import Breakdown
 from dsh_conformance.oracle.judgement import Violation, describe, show
 from dsh_conformance.oracle.model import member
-from dsh_conformance.runner.link import WIRE_VERSION, Link
+from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.results import CaseResult, broken
 from dsh_conformance.runner.script import ROOMY
 from dsh_conformance.vocabulary import ALLOWED, CORE_WRITES, Call, Case, Json, Reply
@@ -32,6 +32,7 @@ class Stopped(Exception):
 
     def __init__(self, result: CaseResult) -> None:
         assert result.problem
+        result.problem["caseId"] = None
         super().__init__(result.problem["message"])
         self.result = result
 
@@ -72,10 +73,6 @@ class Probe:
             answer = self._link.hello()
         except Breakdown as breakdown:
             raise Stopped(broken(_CASE, breakdown, None, "hello", None)) from None
-        if answer["wire"] != WIRE_VERSION:
-            raise _stop(
-                "harness", f"the harness speaks wire version {answer['wire']}, and this suite {WIRE_VERSION}"
-            )
         self.claims = Claims(answer["name"], answer["version"], answer["capabilities"])
         if not {"core", "validator"}.intersection(self.claims.capabilities):
             raise _stop("harness", 'hello lists neither "core" nor "validator", so there is nothing to judge')
@@ -138,9 +135,10 @@ class Probe:
             reply = self._link.exchange(
                 self._link.new_store(), [_OPEN, FIRST_WRITE, outer, {"op": "destroy"}]
             )[2]
-        except Breakdown:
+        except Breakdown as breakdown:
             self._link.adapter.restart()
-            return False
+            # A crash is no sign of a lock. It is a fault, and the cases will show it.
+            return not breakdown.timed_out
         if not reply.get("approvals"):
             # That it never asked is a fault for the cases to show, and no sign of a lock.
             return True

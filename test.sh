@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Installs the project into .venv and runs its tests. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")"
+[[ -x .venv/bin/python ]] || python3 -m venv .venv
+.venv/bin/pip install --quiet -e ".[test]"
+PATH="$PWD/.venv/bin:$PATH" exec pytest -n auto --dist worksteal "$@"

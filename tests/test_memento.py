@@ -1,0 +1,40 @@
+"""The suite against dsh-memento 0.4.4. Set DSH_MEMENTO to a checkout, with Node 24 on PATH."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from dsh_conformance import api
+from dsh_fixtures.corpus import walk
+
+pytestmark = pytest.mark.skipif("DSH_MEMENTO" not in os.environ, reason="DSH_MEMENTO names no checkout")
+
+MUSTS = {
+    *("shape.entry", "entry.global-key", "match.exact", "match.many", "replace.clears-tags", "budget.hard"),
+    *("consolidate.merges", "visibility.targets", "visibility.no-interference"),
+    *("gate.payload", "gate.precheck", "gate.re-resolve"),
+}
+SHOULDS = {"input.types", "input.session", "query.input", "store.damaged"}
+
+
+@pytest.fixture
+def impl():
+    return f"node:{Path(os.environ['DSH_MEMENTO']) / 'test/protocol-conformance/golden.mjs'}"
+
+
+def test_a_standard_run_finds_its_known_faults_and_no_other_must(impl):
+    rows = [row for row in api.run(impl, shrink=False)["clauses"] if row["status"] == "failed"]
+    assert {row["id"] for row in rows if row["level"] == "MUST"} == MUSTS
+    assert {row["id"] for row in rows if row["level"] == "SHOULD"} >= SHOULDS
+
+
+def test_sequences_alone_find_the_consolidate_fault_and_shrink_it(impl):
+    sizes = []
+    for seed in range(1, 11):
+        report = api.run(impl, seed=seed, select=lambda case: case["id"].startswith("sequence/"))
+        cases = [
+            finding["case"] for finding in report["findings"] if finding["clause"] == "consolidate.merges"
+        ]
+        sizes += [len(list(walk(case["calls"]))) for case in cases]
+    assert sum(size <= 5 for size in sizes) >= 9, sizes
