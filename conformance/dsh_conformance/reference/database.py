@@ -73,6 +73,8 @@ class Database:
         with self.lock, self.connection:
             self.run("BEGIN IMMEDIATE")
             yield
+            # The connection rolls back by itself. It would commit too, but damage would not get its code.
+            self.run("COMMIT")
 
     def entries(self) -> list[Json]:
         return self.documents("SELECT document FROM entries ORDER BY rowid")
