@@ -1,4 +1,4 @@
-"""Turns what a user typed into the arguments of a process. No shell is involved."""
+"""Turns what a user typed into the arguments of a process. No shell ever reads it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from pathlib import Path
 
 from dsh_adapters.base import AdapterError
 
-_BRIDGE = Path(__file__).parent / "node" / "bridge.mjs"
+_NODE_FILES = Path(__file__).parent / "node"
+_MOVE_THE_WIRE = 'exec "$@" 3<&0 4>&1 0</dev/null 1>&2'
 
 
 def split_command(command: str, windows: bool = os.name == "nt") -> list[str]:
@@ -49,4 +50,7 @@ def node_arguments(module: str) -> list[str]:
     node = shutil.which("node")
     if node is None:
         raise AdapterError("node: needs Node.js 20 or later, and there is no `node` on PATH")
-    return [node, str(_BRIDGE), str(path)]
+    if os.name == "nt":
+        return [node, str(_NODE_FILES / "bridge.mjs"), str(path)]
+    # A shell can move the wire out of the store's reach, which saves starting Node twice after every kill.
+    return ["/bin/sh", "-c", _MOVE_THE_WIRE, "sh", node, str(_NODE_FILES / "serve.mjs"), str(path)]

@@ -12,6 +12,8 @@ from math import ceil
 from pathlib import Path
 
 FOLDER_VARIABLE = "DSH_CONFORMANCE_DIR"
+_MEMORY = Path("/dev/shm")
+_ROOM_NEEDED = 2**29
 _BLOCK = 4096
 _SMALLEST_GARBAGE = 512
 _GARBAGE = b"\xff\xfe\xc0\xde"
@@ -19,7 +21,15 @@ _GARBAGE = b"\xff\xfe\xc0\xde"
 
 def make_folder() -> Path:
     """A temporary folder. In a process that a suite started, it goes where that suite will clear it away."""
-    return Path(tempfile.mkdtemp(prefix="dsh-conformance-", dir=os.environ.get(FOLDER_VARIABLE) or None))
+    return Path(
+        tempfile.mkdtemp(prefix="dsh-conformance-", dir=os.environ.get(FOLDER_VARIABLE) or _in_memory())
+    )
+
+
+def _in_memory() -> Path | None:
+    """A run makes a thousand stores, and on a disk their flushes take longer than all their calls."""
+    is_usable = "TMPDIR" not in os.environ and os.access(_MEMORY, os.W_OK)
+    return _MEMORY if is_usable and shutil.disk_usage(_MEMORY).free >= _ROOM_NEEDED else None
 
 
 def remove_folder(folder: Path) -> None:

@@ -26,7 +26,10 @@ from dsh_conformance.vocabulary import Case
 from dsh_fixtures.ledger import CLAUSES
 from dsh_reports.model import Report, Run
 
-_SHRINK_SECONDS = 3.0
+_SHRINKING_CALLS = 5000
+_POLISHING_CALLS = 60
+"""A case that was written for a clause is nearly as small as it gets."""
+_SHRINK_SECONDS = 8.0
 _ALL_SHRINKING_SECONDS = 30.0
 
 
@@ -128,7 +131,9 @@ class Session:
         for clause, witness in self.tally.witnesses.items():
             if not CLAUSES[clause].by_chance:
                 shrinker = Shrinker(run, clause, witness.case, witness.violation)
-                shrinker.shrink(min(_SHRINK_SECONDS, deadline - time.monotonic()))
+                is_aimed = clause in witness.case.get("clauses", ())
+                effort = _POLISHING_CALLS if is_aimed else _SHRINKING_CALLS
+                shrinker.shrink(effort, min(deadline, time.monotonic() + _SHRINK_SECONDS))
                 self.tally.witnesses[clause] = witness._replace(
                     case=shrinker.case, violation=shrinker.violation
                 )

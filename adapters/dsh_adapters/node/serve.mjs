@@ -10,7 +10,7 @@ import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { Harness } from './harness.mjs'
 
-// bridge.mjs puts the wire on these descriptors.
+// bridge.mjs, or the suite itself, puts the wire on these descriptors.
 const REQUESTS = 3
 const RESPONSES = 4
 // How long one request may still take once the input has closed, since nobody may be left to stop us.

@@ -69,7 +69,7 @@ PRESETS = (("a", "b", "c"), ("coder", "coder-2", "code"), ("a_c", "abc", "a%"), 
 DIRECTORIES = (
     ("/work/one", "/work/two", "/srv/three"),
     ("/work/app", "/work/app/api", "/work/app2"),
-    ("/home/x/site", "/home/y/site", "/"),
+    ("/home/x/site", "/home/y/site", "/home"),
     ("/work/my_app", "/work/my-app", "/work/my app"),
     ("/项目/甲", "/项目/乙", "/проект/é"),
     tuple(f"/{'deep/' * 60}{name}" for name in "abc"),

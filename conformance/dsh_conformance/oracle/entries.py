@@ -89,9 +89,8 @@ def _check_content(context: Context, request: Request, item: Json, entry: Entry)
     elif tidied(entry["text"]) == tidied(text):
         judgement.same("entry.verbatim", "the text", text, entry["text"])
     else:
-        judgement.same(
-            "replace.rewrites" if request.op == "replace" else "entry.text", "the text", text, entry["text"]
-        )
+        for clause in ("entry.text", "replace.rewrites") if request.op == "replace" else ("entry.text",):
+            judgement.same(clause, "the text", text, entry["text"])
     judgement.same("entry.session", "the sessionId", request.writer.session, entry["sessionId"])
     created, updated = entry["createdAt"], entry["updatedAt"]
     in_order = context.is_recent(created) and context.is_recent(updated) and updated >= created

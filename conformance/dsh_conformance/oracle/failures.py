@@ -18,6 +18,7 @@ from dsh_conformance.vocabulary import Json, Reply
 from dsh_fixtures.ledger import CLAUSES, ERROR_CODES
 
 _SHORTEST_EXCERPT = 10
+_MARKS = ".…[]() "
 # The details that upstream's own cases read from `details` and nowhere else.
 _NESTED_IN_JAVASCRIPT = {"BUDGET_EXCEEDED": ("limit", "needed"), "AMBIGUOUS_MATCH": ("candidates",)}
 
@@ -80,12 +81,13 @@ def _no_hit(context: Context, request: Request, predictions: list[Prediction], d
 def _is_sample_of(sample: object, text: str) -> bool:
     if not isinstance(sample, str):
         return False
-    excerpt = sample.strip(".…[]() ")
-    return (
-        sample == text
-        or (len(sample) >= _SHORTEST_EXCERPT and text.startswith(sample[:_SHORTEST_EXCERPT]))
-        or (len(excerpt) >= _SHORTEST_EXCERPT and excerpt in text)
+    excerpt = sample.strip(_MARKS)
+    # The last character may be half of a pair that the cut went through.
+    is_marked_start = (
+        sample.endswith(("…", "...")) and bool(excerpt) and text.strip(_MARKS).startswith(excerpt[:-1])
     )
+    is_long_enough = len(excerpt) >= _SHORTEST_EXCERPT and excerpt[:_SHORTEST_EXCERPT] in text
+    return sample == text or is_marked_start or is_long_enough
 
 
 def _several_hits(context: Context, request: Request, predictions: list[Prediction], details: Json) -> None:

@@ -89,7 +89,8 @@ class Model:
             return None
         if home.cwd == writer.cwd:
             return True if writer.cwd is not None or home.session == writer.session else None
-        if home.cwd is None or writer.cwd is None or not may_be_one_directory(home.cwd, writer.cwd):
+        # The key for no cwd is open, and the root's is a natural choice.
+        if not may_be_one_directory(home.cwd or "/", writer.cwd or "/"):
             return False
         own_key = self.workspace_keys.get(writer.cwd)
         return True if own_key is not None and own_key == entry["workspaceKey"] else None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from dsh_conformance.oracle.judgement import Violation
+from dsh_conformance.runner.link import weight
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.vocabulary import Call, Case
 
@@ -71,8 +72,9 @@ class Shrinker:
         self._run, self._clause = run, clause
         self.case, self.violation = as_finding(case), violation
 
-    def shrink(self, seconds: float) -> None:
-        self._deadline = time.monotonic() + seconds
+    def shrink(self, effort: int, deadline: float) -> None:
+        """`effort` is how many calls to spend. It, and not the clock, normally ends the search."""
+        self._effort, self._deadline = effort, deadline
         if self.violation.step is not None:
             self._try_calls(self.case["calls"][: self.violation.step + 1])
         self._drop_calls()
@@ -96,8 +98,9 @@ class Shrinker:
         return calls != self.case["calls"] and self._try({**self.case, "calls": calls})
 
     def _try(self, case: Case) -> bool:
-        if time.monotonic() > self._deadline:
+        if self._effort <= 0 or time.monotonic() > self._deadline:
             return False
+        self._effort -= weight(case["calls"])
         violation = self._run(case).violations.get(self._clause)
         if violation:
             self.case, self.violation = case, violation
