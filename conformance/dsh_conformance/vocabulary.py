@@ -19,6 +19,8 @@ WRITES = frozenset({*CORE_WRITES, "importEnvelope"})
 ALLOWED = "allowed-once"
 DENIALS = ("rejected", "cancelled", "unavailable")
 
+ENVELOPE_LABELS = {"plugin": "dsh-memento", "schema": "memory-export-v1"}
+
 MAX_TAGS = 16
 MAX_TAG_LENGTH = 32
 MAX_MATCHES = 20

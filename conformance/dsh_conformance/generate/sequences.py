@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection
 from random import Random
 
-from dsh_conformance.generate import mishaps, moves
+from dsh_conformance.generate import extras, mishaps, moves
 from dsh_conformance.generate.moves import Intent
 from dsh_conformance.generate.story import Mishap, Move, Story
 from dsh_conformance.generate.world import World
 from dsh_conformance.vocabulary import Case, budgets_of, named
 
 _ROUND = 75
-"""Each run of this many sequences has one of every long kind."""
+"""Each run of this many sequences has one of every rare kind."""
 _SETBACKS: list[tuple[Move, Intent, Mishap | None]] = [
     *(
         (move, "success", mishap)
@@ -27,15 +27,18 @@ _SETBACKS: list[tuple[Move, Intent, Mishap | None]] = [
 
 def sequence(seed: int, number: int, capabilities: Collection[str]) -> Case:
     random = Random(f"sequence {seed} {number}")
-    long_kind = _LONG_KINDS.get(number % _ROUND)
+    rare_kind = _RARE_KINDS.get(number % _ROUND)
     setback = _SETBACKS[number // 3 % len(_SETBACKS)] if number % 3 == 0 else None
     needs_a_limit = setback is not None and setback[1] == "overflow"
-    world = World(random, tight=needs_a_limit or (long_kind is None and random.random() < 0.4))
+    world = World(
+        random,
+        tight=needs_a_limit or (rare_kind in (None, _marathon, _two_writers) and random.random() < 0.4),
+    )
     story = Story(world, capabilities)
     if setback:
         _aftermath(story, *setback)
     else:
-        (long_kind or _ordinary)(story)
+        (rare_kind or _ordinary)(story)
     budgets = {"budgets": budgets_of(world.model.limits)} if world.tight else {}
     return {"id": f"sequence/{seed}-{number}", **budgets, "calls": story.calls}
 
@@ -43,7 +46,17 @@ def sequence(seed: int, number: int, capabilities: Collection[str]) -> Case:
 def _ordinary(story: Story) -> None:
     # The runner's reads can hide a fault, by flushing a buffer or refreshing a cache.
     story.watched = story.random.choice((1, 1, 1, 0.1))
+    story.perhaps(0.2, extras.openings(story.capabilities))
     story.wander(story.random.randint(12, 28))
+    story.perhaps(0.15, extras.endings(story.capabilities))
+
+
+def _two_writers(story: Story) -> None:
+    if "persistence" not in story.capabilities:
+        _ordinary(story)
+        return
+    for move in story.random.choices(moves.WRITE_MOVES, k=20):
+        story.play({**story.prepared(move, story.anywhere()), "handle": story.random.randrange(2)})
 
 
 def _aftermath(story: Story, move: Move, intent: Intent, mishap: Mishap | None) -> None:
@@ -55,8 +68,7 @@ def _aftermath(story: Story, move: Move, intent: Intent, mishap: Mishap | None) 
     if mishap is mishaps.contested and "interleaving" not in story.capabilities:
         mishap = mishaps.denied
     story.play(mishap(world, call) if mishap else call)
-    if world.chance(0.2):
-        story.play(story.interlude())
+    story.perhaps(0.2, extras.interludes(story.capabilities))
     if world.chance(0.4):
         story.play(call)
     for follower in random.sample((*moves.MOVES, move), len(moves.MOVES) + 1):
@@ -76,8 +88,7 @@ def _long_history(story: Story) -> None:
                 "write": write,
             }
         )
-    story.watched = 0.3
-    story.wander(6)
+    _go_on(story, 0.2)
 
 
 def _often_recalled(story: Story) -> None:
@@ -92,8 +103,7 @@ def _often_recalled(story: Story) -> None:
             else {"text": "recalled", "limit": 2}
         )
         story.play({"op": "query", "input": given, "options": {"sessionId": "s-0"}})
-    story.watched = 0.3
-    story.wander(6)
+    _go_on(story, 0.2)
 
 
 def _crowded(story: Story) -> None:
@@ -105,8 +115,7 @@ def _crowded(story: Story) -> None:
             {**named(layer), "text": f"{story.world.word()} n{batch}{number:03d}x"} for number in range(size)
         ]
         story.play({"op": "seed", "input": items, "write": write})
-    story.watched = 0.15
-    story.wander(14)
+    _go_on(story, 0.1)
 
 
 def _marathon(story: Story) -> None:
@@ -114,5 +123,29 @@ def _marathon(story: Story) -> None:
     story.wander(160)
 
 
+def _go_on(story: Story, watched: float) -> None:
+    """After a long run of one thing, every rule still holds: at the limit, and when the gate says no."""
+    world, aim = story.world, story.anywhere()
+    world.tighten()
+    story.watched = watched
+    fullest = max(world.layers, key=world.model.used)
+    story.play(moves.add(world, aim._replace(layer=fullest, intent="overflow")))
+    story.wander(24)
+    story.play(
+        {
+            "op": "add",
+            "input": {**named(fullest), "text": world.text_of_size(max(1, world.room(fullest)))},
+            "write": aim.write,
+        }
+    )
+
+
 # None of these is a multiple of three, which would be an aftermath.
-_LONG_KINDS = {7: _long_history, 22: _often_recalled, 37: _crowded, 52: _marathon}
+_RARE_KINDS = {
+    7: _long_history,
+    22: _often_recalled,
+    37: _crowded,
+    52: _marathon,
+    59: _marathon,
+    67: _two_writers,
+}

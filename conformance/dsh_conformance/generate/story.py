@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 
-from dsh_conformance.generate import mishaps, moves
+from dsh_conformance.generate import extras, mishaps, moves
 from dsh_conformance.generate.moves import Aim, Intent
 from dsh_conformance.generate.world import World
 from dsh_conformance.oracle.simulation import simulate
@@ -59,24 +59,19 @@ class Story:
     def wander(self, steps: int) -> None:
         until = len(self.calls) + steps
         while len(self.calls) < until:
-            self.play(self._next_call())
+            if not self.perhaps(0.05, extras.interludes(self.capabilities)):
+                self.play(self._next_call())
 
-    def interlude(self) -> Call:
-        choices: list[Call] = [
-            {"op": "sleep", "ms": 2},
-            {"op": "auditList", "limit": self.random.randint(1, 6)},
-        ]
-        if "persistence" in self.capabilities:
-            choices.append({"op": "reopen"})
-        if "envelope" in self.capabilities:
-            choices.append({"op": "exportEnvelope"})
-        return self.random.choice(choices)
+    def perhaps(self, probability: float, choices: list[extras.Extra]) -> bool:
+        if not choices or not self.world.chance(probability):
+            return False
+        for call in self.random.choice(choices)(self.world, self.anywhere()):
+            self.play(call)
+        return True
 
     def _next_call(self) -> Call:
-        world, random, draw = self.world, self.random, self.random.random()
-        if draw < 0.05:
-            return self.interlude()
-        if draw < 0.12 and self._writes:
+        world, random = self.world, self.random
+        if self._writes and world.chance(0.07):
             # A retry, perhaps by someone else, meets whatever the first attempt left behind.
             call = random.choice(self._writes[-2:])
             call = {**call, "write": random.choice(world.writers)} if world.chance(0.3) else call

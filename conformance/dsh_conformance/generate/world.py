@@ -81,6 +81,13 @@ class World:
             tags.insert(self.random.randint(0, len(tags)), f" {tags[0]} ")
         return tags
 
+    def tighten(self) -> None:
+        """Give each layer a limit a little above what it holds. It has held no more than that so far."""
+        self.tight = True
+        self.model.limits = {
+            layer: self.model.used(layer) + self.random.randrange(30, 120) for layer in LAYERS
+        }
+
     def room(self, layer: Layer) -> int:
         return self.model.limits[layer] - self.model.used(layer)
 

@@ -8,7 +8,7 @@ from dsh_conformance.oracle.outlook import Outlook, Refusal, Request
 from dsh_conformance.oracle.shapes import all_valid
 from dsh_conformance.oracle.tags import rule_on_tags
 from dsh_conformance.oracle.text import has_lone_surrogate, may_be_refused
-from dsh_conformance.vocabulary import LAYERS, MAX_IMPORT, MAX_MATCHES, Call, Json
+from dsh_conformance.vocabulary import ENVELOPE_LABELS, LAYERS, MAX_IMPORT, MAX_MATCHES, Call, Json
 
 KEYS = ("workspaceKey", "agentKey")
 _FIELDS = {
@@ -49,7 +49,7 @@ def _read_batch(request: Request, items: object) -> None:
 
 def _read_envelope(request: Request, envelope: object) -> None:
     outlook = request.outlook
-    if (member(envelope, "plugin"), member(envelope, "schema")) != ("dsh-memento", "memory-export-v1"):
+    if any(member(envelope, name) != label for name, label in ENVELOPE_LABELS.items()):
         outlook.refuse_input("import.refuses", "the plugin or the schema is wrong")
     entries = member(envelope, "entries")
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):

@@ -20,6 +20,9 @@ Conversion = list[Fact] | Literal["refused"] | None
 """None where the guide does not say."""
 
 _PLAIN_TAG = re.compile(r"\w([\w -]{0,28}\w)?")
+# Markdown has many dialects, so only lines that all of them read alike are ruled on.
+_WORDS = r"[^\W\d_][^*_`<\[\\]*"
+_PLAIN_LINE = re.compile(rf"## (?P<heading>{_WORDS})|- (?P<bullet>{_WORDS})|(?P<prose>{_WORDS})| *")
 
 
 def _fact(text: str, tags: list[object]) -> Fact:
@@ -49,21 +52,20 @@ def _markdown(payload: object, *, has_paragraphs: bool) -> Conversion:
     facts: list[Fact] = []
     section: list[object] = []
     previous = "blank"
-    for line in payload.splitlines():
-        kind = (
-            "blank"
-            if not line.strip()
-            else {"## ": "heading"}.get(line[:3]) or {"- ": "bullet"}.get(line[:2], "prose")
-        )
+    for line in payload.replace("\r\n", "\n").split("\n"):
+        parsed = _PLAIN_LINE.fullmatch(line) if line.isprintable() else None
+        if parsed is None:
+            return None
+        kind = parsed.lastgroup or "blank"
         if kind == "heading":
-            section = [line[3:].strip()]
-        elif kind == "bullet" and line[2:].strip():
-            facts.append(_fact(line[2:], section))
-        elif kind != "blank":
-            if not line[0].isalpha() or previous == "bullet":
-                return "refused" if line[0].isalpha() and not has_paragraphs else None
-            if not has_paragraphs:
-                return "refused"
+            section = [parsed[kind].strip()]
+        elif kind == "bullet":
+            facts.append(_fact(parsed[kind], section))
+        elif kind == "prose" and not has_paragraphs:
+            return "refused"
+        elif kind == "prose" and previous == "bullet":
+            return None
+        elif kind == "prose":
             start = " ".join(facts.pop().words) if previous == "prose" else ""
             facts.append(_fact(f"{start} {line}", section))
         previous = kind

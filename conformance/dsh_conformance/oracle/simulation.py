@@ -30,7 +30,7 @@ def simulate(model: Model, call: Call) -> bool:
             "track": item["track"],
             "scope": item["scope"],
             "text": item["text"],
-            "agentKey": item.get("agentKey") or request.writer.preset,
+            "agentKey": item.get("agentKey", request.writer.preset),
             "workspaceKey": request.writer.cwd,
         }
     return True
