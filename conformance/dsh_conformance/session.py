@@ -6,6 +6,7 @@ import time
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import datetime, timezone
 from functools import partial
 from typing import Literal
@@ -13,6 +14,7 @@ from typing import Literal
 from dsh_adapters.base import AdapterError
 from dsh_conformance.options import Options
 from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.runner.interleaving import interleaves
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.pipeline import Pipeline, Ticket
 from dsh_conformance.runner.probe import Claims, Probe, Stopped
@@ -78,9 +80,14 @@ class Session:
         probe.hello()
         probe.open()
         probe.write()
-        if known is None:
-            probe.interleave()
-        return probe.claims
+        if known is not None:
+            return known
+        claimed = set(probe.claims.capabilities)
+        if "interleaving" in claimed and not ("core" in claimed and interleaves(self._link)):
+            claimed.remove("interleaving")
+        if not self._link.adapter.can_kill:
+            claimed.discard("restart")
+        return replace(probe.claims, capabilities=sorted(claimed))
 
     def stop(self, message: str, party: Literal["harness", "suite"]) -> None:
         self.stopped = self.stopped or "the run could not go on"

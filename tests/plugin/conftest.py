@@ -19,7 +19,8 @@ class Project:
         (self.path / name).write_text(text, encoding="utf-8")
 
     def start(self, *args, **env):
-        env = {**os.environ, "TMPDIR": str(self.temp), "PYTHONDONTWRITEBYTECODE": "1", **env}
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+        env = {**inherited, "TMPDIR": str(self.temp), "PYTHONDONTWRITEBYTECODE": "1", **env}
         command = [sys.executable, "-m", "pytest", *args]
         return subprocess.Popen(
             command, cwd=self.path, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True

@@ -52,3 +52,15 @@ def test_a_dead_xdist_worker_leaves_the_run_unfinished(project):
     status = project.pytest("--impl=python:store:Store", "-n1", "--max-worker-restart=0", "-k", "valid/quer")
     assert status == pytest.ExitCode.INTERRUPTED, project.output
     assert project.read()["verdict"] == "incomplete"
+
+
+def test_a_worker_that_cannot_open_the_store_says_why(project):
+    project.write(
+        "store.py",
+        "import os\nfrom dsh_conformance.reference import make_provider\n"
+        "def make(options):\n"
+        "    assert 'PYTEST_XDIST_WORKER' not in os.environ, 'no licence on this host'\n"
+        "    return make_provider(options)\n",
+    )
+    assert project.pytest("--impl=python:store:make", "-n1") == pytest.ExitCode.INTERRUPTED
+    assert "no licence on this host" in project.read()["problems"][0]["message"]

@@ -13,6 +13,7 @@ from dsh_conformance.plugin.items import ROOT
 from dsh_conformance.runner.probe import Claims
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.session import Session
+from dsh_conformance.suite import Part
 from dsh_reports.text import printable
 
 _KEY = "dsh_conformance"
@@ -26,6 +27,14 @@ def start_worker(impl: str, options: Options, given: dict[str, Any]) -> Session:
     )
     session.start(Claims(**claims), given["workercount"])
     return session
+
+
+def attach_news(
+    report: pytest.TestReport, worker: Session, part: Part, results: list[CaseResult], complete: bool
+) -> None:
+    # An attribute crosses xdist as a user property does, but stays out of JUnit files.
+    news = [part.id, [vars(result) for result in results], complete, worker.stopped, worker.tally.problems]
+    setattr(report, _KEY, json.dumps(news))
 
 
 class Controller:
@@ -43,8 +52,10 @@ class Controller:
         self._session.selected = {name for name in self._parts if f"{ROOT}::{printable(name)}" in collected}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if news := report.__dict__.pop("dsh_results", None):
-            name, results, complete = json.loads(news)
-            self._session.record(
-                self._parts[name], [CaseResult.from_json(result) for result in results], complete
-            )
+        if news := vars(report).pop(_KEY, None):
+            session = self._session
+            name, results, complete, stopped, problems = json.loads(news)
+            session.record(self._parts[name], [CaseResult.from_json(result) for result in results], complete)
+            if stopped and not session.stopped:
+                session.stopped = stopped
+                session.tally.problems += problems

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Generator
 
 import pytest
 
+from dsh_conformance.plugin.distribution import attach_news
 from dsh_conformance.plugin.isolation import SUITE_ONLY
 from dsh_conformance.plugin.items import ROOT, Excuse, PartItem, SuiteCollector
 from dsh_conformance.session import Session
@@ -53,9 +53,7 @@ class Execution:
         if isinstance(item, PartItem) and item.outcome is not None:
             (results, complete), item.outcome = item.outcome, None
             if self._is_worker:
-                # An attribute crosses xdist as a user property does, but stays out of JUnit files.
-                news = [item.part.id, [vars(result) for result in results], complete]
-                report.dsh_results = json.dumps(news)  # type: ignore[attr-defined]
+                attach_news(report, self._session, item.part, results, complete)
             else:
                 self._session.record(item.part, results, complete)
         return report

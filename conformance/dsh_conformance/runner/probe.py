@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass
+from typing import Literal
 
 from dsh_adapters.base import Breakdown
 from dsh_conformance.oracle.judgement import Violation, describe, show
@@ -11,16 +12,15 @@ from dsh_conformance.oracle.model import member
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.results import CaseResult, broken
 from dsh_conformance.runner.script import ROOMY
-from dsh_conformance.vocabulary import ALLOWED, CORE_WRITES, Call, Case, Json, Reply
+from dsh_conformance.vocabulary import Call, Case, Reply
 from dsh_reports.model import Problem
 
 WRITE = {"agent": {"session": {"id": "probe", "header": {"cwd": "/probe"}}}}
 LAYER = {"track": "user", "scope": "user-global"}
 FIRST_WRITE: Call = {"op": "add", "input": {**LAYER, "text": "dsh-conformance probe"}, "write": WRITE}
 _CASE: Case = {"id": "probe/first-write", "calls": [FIRST_WRITE]}
-_OPEN: Call = {"op": "open", "budgets": ROOMY}
+OPEN: Call = {"op": "open", "budgets": ROOMY}
 _LIST: Call = {"op": "listEntries"}
-_LEAST_WAIT_MS = 1000
 _WIRED_WRONG = (
     "The factory or harness may be wired to real memories: "
     "it has to give each dbPath or store name a store of its own."
@@ -45,9 +45,11 @@ class Claims:
     """Capabilities and facilities."""
 
 
-def _stop(party: str, message: str, clause: str | None = None, expected: str = "") -> Stopped:
+def _stop(
+    party: Literal["store", "harness"], message: str, clause: str | None = None, expected: str = ""
+) -> Stopped:
     problem: Problem = {
-        "party": "store" if party == "store" else "harness",
+        "party": party,
         "message": message,
         "caseId": None,
         "stderr": "",
@@ -99,51 +101,11 @@ class Probe:
         self._check_apart(beside)
         closed = self._call(self._store, {"op": "close"})
         self._check_apart(after)
-        self._link_all([(store, [{"op": "destroy"}]) for store in (self._store, beside, after)])
+        self._exchange([(store, [{"op": "destroy"}]) for store in (self._store, beside, after)])
         shown = member(closed.get("result"), "capabilities")
         self.claims.capabilities += (
             [name for name in shown if isinstance(name, str)] if isinstance(shown, list) else []
         )
-
-    def interleave(self) -> None:
-        """Keep `interleaving` only if every write lets other calls through while it waits for approval."""
-        claimed = self.claims.capabilities
-        wait_ms = max(_LEAST_WAIT_MS, round(50_000 * self._link.seconds_per_call))
-        # The bounded wait comes first: a store that holds a lock would never answer the plain form.
-        serves = "interleaving" in claimed and "core" in claimed
-        serves = serves and all(self._lets_through(op, {"waitMs": wait_ms}) for op in CORE_WRITES)
-        serves = serves and all(self._lets_through(op, {}) for op in CORE_WRITES)
-        lacking = {"interleaving"} if not serves else set()
-        lacking |= set() if self._link.adapter.can_kill else {"restart"}
-        self.claims.capabilities = sorted(set(claimed) - lacking)
-
-    def _lets_through(self, op: str, bounded: Json) -> bool:
-        fields = {
-            "add": {"text": "outer"},
-            "replace": {"match": "probe", "text": "outer"},
-            "remove": {"match": "probe"},
-        }
-        given = {**LAYER, **fields.get(op, {"matches": ["probe"], "text": "outer"})}
-        during = [_LIST, {"op": "add", "input": {**LAYER, "text": "inner"}, "write": WRITE}]
-        outer = {
-            "op": op,
-            "input": [{**LAYER, "text": "outer"}] if op == "seed" else given,
-            "write": WRITE,
-            "gate": {"outcome": ALLOWED, "during": during, **bounded},
-        }
-        try:
-            reply = self._link.exchange(
-                self._link.new_store(), [_OPEN, FIRST_WRITE, outer, {"op": "destroy"}]
-            )[2]
-        except Breakdown as breakdown:
-            self._link.adapter.restart()
-            # A crash is no sign of a lock. It is a fault, and the cases will show it.
-            return not breakdown.timed_out
-        if not reply.get("approvals"):
-            # That it never asked is a fault for the cases to show, and no sign of a lock.
-            return True
-        nested = reply["approvals"][0].get("during")
-        return bool(nested) and (bool(bounded) or all("result" in answer for answer in nested))
 
     def _check_apart(self, store: str) -> None:
         if self._entries_of_new(store):
@@ -151,7 +113,7 @@ class Probe:
             raise _stop("harness", f"an entry added to one store shows in another. {_WIRED_WRONG} {left}")
 
     def _entries_of_new(self, store: str) -> list[object]:
-        self._result(store, _OPEN, None)
+        self._result(store, OPEN, None)
         return self._entries(store)
 
     def _entries(self, store: str) -> list[object]:
@@ -171,9 +133,9 @@ class Probe:
         return reply["result"]
 
     def _call(self, store: str, call: Call) -> Reply:
-        return self._link_all([(store, [call])])[0][0]
+        return self._exchange([(store, [call])])[0][0]
 
-    def _link_all(self, stores: list[tuple[str, list[Call]]]) -> list[list[Reply]]:
+    def _exchange(self, stores: list[tuple[str, list[Call]]]) -> list[list[Reply]]:
         self._link.send(stores)
         try:
             return self._link.receive()
