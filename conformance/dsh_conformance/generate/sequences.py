@@ -111,9 +111,8 @@ def _crowded(story: Story) -> None:
     for batch in range(story.random.choice((1, 3))):
         write, layer, _ = story.anywhere()
         size = story.random.choice((70, 110, 130)) * (1 if batch else 2)
-        items = [
-            {**named(layer), "text": f"{story.world.word()} n{batch}{number:03d}x"} for number in range(size)
-        ]
+        texts = (f"{story.world.word()} n{batch}{number:03d}x" for number in range(size))
+        items = [{**named(layer), "text": text, "tags": ["crowd"]} for text in texts]
         story.play({"op": "seed", "input": items, "write": write})
     _go_on(story, 0.1)
 
