@@ -20,14 +20,17 @@ from tests.variants.kit import WRITES
 HERE = Path(__file__).parent
 JAVASCRIPT = sorted(HERE.glob("javascript/*.mjs"))
 FOUND_BY_KILLING = [name for name, faulty in FAULTY.items() if CLAUSES[faulty.clause].by_chance]
+# A fault in storing or matching text shows here, under the clause of the operation that it spoils.
+NEIGHBOURS = ("valid/text/", "valid/match/")
 every_case = cache(written_cases)
 
 
 @cache
 def cases_for(clause):
-    """Those aimed at the clause, then the input documents, which name no clause."""
+    """Those aimed at the clause, then the input documents, which name no clause, then neighbours."""
     aimed = [case for case in every_case() if clause in case.get("clauses", ())]
-    return aimed + [case for case in every_case() if case["id"].endswith("/add-and-seed")]
+    documents = [case for case in every_case() if case["id"].endswith("/add-and-seed")]
+    return aimed + documents + [case for case in every_case() if case["id"].startswith(NEIGHBOURS)]
 
 
 def is_caught(impl, clause, cases, javascript=False):
