@@ -28,9 +28,51 @@ SCRIPTS = (
     ),
     *("ΟΔΟΣ", "Σοφία", "λόγος", "Привет", "ёлка", "İstanbul", "ılık", "Straße", "ÉCOLE", "café", "cafe"),
     *("cafe\u0301", "naïve", "Ångström", "ǅungla", "ﬁne", "مرحبا", "שלום", "हिन्दी", "ภาษาไทย", "Tiếng Việt"),
-    *("“curly”", "a—b", "x²", "zero\u200bwidth", "soft\u00adhyphen", "\ufffd"),
+    *("“curly”", "it’s", "a—b", "x²", "zero\u200bwidth", "soft\u00adhyphen", "\ufffd"),
 )
-SEPARATORS = ("  ", "\n", "\r\n", "\t", "\n\n", "\u00a0", "\u2028", "\u3000", ", ", "\n§\n", "\x1b", "")
+# What tidying code strips from the two ends of a note.
+LEADS = (
+    "- ",
+    "* ",
+    "# ",
+    "> ",
+    "1. ",
+    "• ",
+    '"',
+    "(",
+    "[ ] ",
+    "/",
+    "@",
+    "=",
+    "Note: ",
+    " ",
+    "\t",
+    "\n",
+    "\ufeff",
+)
+TAILS = (".", "...", "…", "!", ";", ",", '"', ")", "\\", "。", " ", "\n", "\r\n")
+# Each spelling, and one that a fuzzy search would take for it.
+LOOKALIKES = (
+    *(("'", "’"), ('"', "“"), ("-", "–"), ("-", "_"), ("-", " "), (" ", "\u00a0"), (" ", "  "), (" ", "\n")),
+    *(("e", "é"), ("a", "ａ"), ("a", "а"), ("o", "0"), (",", "，"), (".", "。"), ("\\", "/"), ("ｶ", "カ")),
+)
+SEPARATORS = (
+    "\n\n\n",
+    "   ",
+    " \n",
+    "  ",
+    "\n",
+    "\r\n",
+    "\t",
+    "\n\n",
+    "\u00a0",
+    "\u2028",
+    "\u3000",
+    ", ",
+    "\n§\n",
+    "\x1b",
+    "",
+)
 TAGS = (
     *(
         "work",
@@ -63,9 +105,17 @@ TAGS = (
         "签" * 32,
     ),
 )
-SOURCES = ("memory-tool", "claude", "Import/2024", "来源", "a b", "s" * 80, "0")
+SOURCES = ("memory-tool", "claude", "Import/2024", "来源", "a b", "s" * 80, "0", "default", "null")
 # Some are the start of another, and some would match another as a pattern.
-PRESETS = (("a", "b", "c"), ("coder", "coder-2", "code"), ("a_c", "abc", "a%"), ("审阅", "写作", "42"))
+PRESETS = (
+    ("a", "b", "c"),
+    ("coder", "coder-2", "code"),
+    ("a_c", "abc", "a%"),
+    ("审阅", "写作", "42"),
+    ("default", "main", "shared"),
+    ("null", "*", "undefined"),
+    ("global", "agent", "user"),
+)
 DIRECTORIES = (
     ("/work/one", "/work/two", "/srv/three"),
     ("/work/app", "/work/app/api", "/work/app2"),

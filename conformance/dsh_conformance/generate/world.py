@@ -24,7 +24,7 @@ class World:
             word for pool in pools for word in random.sample(pool, 4)
         ]
         self._tags = random.sample(words.TAGS, 5)
-        self._is_untidy = random.random() < 0.25
+        self._is_untidy = random.random() < 0.35
         self.labelling = random.choice((0.1, 0.5, 0.9))
         """How likely an input is to have tags."""
         self._serial = 0
@@ -62,11 +62,8 @@ class World:
             parts.insert(1, " ".join(random.choices(words.PLAIN, k=random.choice((30, 48, 60, 200, 900)))))
         if not self._is_untidy:
             return " ".join(parts)
-        return (
-            random.choice(("", "", " ", "\ufeff"))
-            + random.choice(words.SEPARATORS).join(parts)
-            + random.choice(("", " ", "\n"))
-        )
+        lead, tail = (random.choice(ends) if self.chance(0.5) else "" for ends in (words.LEADS, words.TAILS))
+        return lead + random.choice((" ", *words.SEPARATORS) if self.chance(0.6) else " ").join(parts) + tail
 
     def text_of_size(self, size: int) -> str:
         text, filler = self.text().strip(), self.random.choice(("x", "x", "中", "😀", "é"))
@@ -140,11 +137,13 @@ class World:
             [entry["text"] for entry in entries[-12:]] + self.former_texts[-3:] or ["missing"]
         )[:60]
         cut = random.randrange(len(text))
+        swaps = [(old, new) for pair in words.LOOKALIKES for old, new in (pair, pair[::-1]) if old in text]
         return random.choice(
             (
                 *(self.piece_of(text), self.piece_of(text), text, self.word(), random.choice(self._tags)),
                 text[:cut] + random.choice("_.?%*") + text[cut + 1 :],
                 text[:cut] + text[cut + 1 :] or "?",
+                *(text.replace(*swap) for swap in random.sample(swaps, min(3, len(swaps)))),
                 " ".join(reversed(text.split())) or "?",
                 " ".join(text.split()) or "?",
                 random.choice((f" {text}", f"{text} ", f"{text} more", f"^{text}", f"{text}$")),

@@ -93,5 +93,5 @@ def _has_a_word_of_its_own(context: Context, request: Request, text: str) -> boo
     """Whether a text could not have been put together from the layout and what the writer may see."""
     model = context.model
     visible = [e["text"] for e in model.entries.values() if model.sees(request.writer, e) is not False]
-    allowed = f"{_spelled([request.call, visible])} {_LAYOUT_WORDS}".lower()
-    return any(word not in allowed for word in re.findall(r"\w{4,}", text[:_START_OF_SECRET].lower()))
+    allowed = tidied(f"{_spelled([request.call, visible])} {_LAYOUT_WORDS}").lower()
+    return any(word not in allowed for word in re.findall(r"\w{4,}", tidied(text[:_START_OF_SECRET]).lower()))

@@ -13,6 +13,7 @@ from dsh_conformance.oracle.text import spelled_alike, tidied
 from dsh_conformance.vocabulary import Entry, Json
 
 _KEPT_BY_REPLACE = ("track", "scope", "workspaceKey", "agentKey", "createdAt")
+_COARSE_TICK_MS = 50
 
 
 def check_new_entry(
@@ -62,12 +63,15 @@ def check_replaced(context: Context, request: Request, old: Entry, previous: Ent
     _check_content(context, request, item, entry)
     if "tags" not in item:
         judgement.same("replace.keeps", "the tags", old["tags"], entry["tags"])
+    elif item["tags"] and entry["tags"] == old["tags"] and rule_on_tags(item["tags"]).stored:
+        judgement.same("replace.tags", "the tags", rule_on_tags(item["tags"]).stored, entry["tags"])
     elif item["tags"] or old["tags"] or entry["tags"]:
         check_tags(context, "replace.tags" if item["tags"] else "replace.clears-tags", item["tags"], entry)
     before, after = old["updatedAt"], entry["updatedAt"]
     clock_moved = context.stamp(old["id"], "updatedAt")
     never_fell = judgement.check("replace.time", after >= before, f"updatedAt is at least {before}", after)
-    if never_fell and clock_moved:
+    # A round figure may come from a clock that is too coarse to have moved.
+    if never_fell and clock_moved and (after > before or after % _COARSE_TICK_MS):
         judgement.check("replace.touches", after > before, f"updatedAt is above {before}", after)
 
 

@@ -12,7 +12,6 @@ from dsh_conformance.oracle.model import member
 from dsh_conformance.oracle.outlook import Charge, Request
 from dsh_conformance.oracle.prediction import Prediction
 from dsh_conformance.oracle.shapes import is_integer
-from dsh_conformance.oracle.state import miscount
 from dsh_conformance.oracle.text import units
 from dsh_conformance.vocabulary import Json, Reply
 from dsh_fixtures.ledger import CLAUSES, ERROR_CODES
@@ -131,8 +130,7 @@ def _over_budget(context: Context, request: Request, predictions: list[Predictio
     if not judgement.check("budget.details", is_integer(used), "a whole number in `used`", details):
         return
     used_is_true = any(used == charge.used for charge in named)
-    clause = "budget.used" if used_is_true else miscount(context, layer, used) or "budget.used"
-    judgement.check(clause, used_is_true, f"used is {named[0].used}", used)
+    judgement.check("budget.used", used_is_true, f"used is {named[0].used}", used)
     if needed is None and isinstance(details.get("usage"), dict):
         return
     if judgement.check("budget.details", is_integer(needed), "a whole number in `needed`", details):

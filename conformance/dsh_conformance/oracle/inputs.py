@@ -115,7 +115,7 @@ def _is_text(outlook: Outlook, text: object, clause: str, what: str) -> bool:
     if not isinstance(text, str) or not text:
         outlook.refuse_input(clause, f"{what} is missing, empty or not a string")
         return False
-    if may_be_refused(text):
+    if may_be_refused(text) and clause == "input.text":
         outlook.open_codes.add("INVALID_INPUT")
     outlook.unruled |= has_lone_surrogate(text)
     return True

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from dsh_conformance.oracle.model import Hits, Model, layer_of
 from dsh_conformance.oracle.outlook import Charge, Outlook, Refusal, Request
-from dsh_conformance.oracle.text import size_range, units
+from dsh_conformance.oracle.text import may_be_refused, size_range, units
 from dsh_conformance.vocabulary import Entry, Layer
 
 _SAME_TARGET_CODES = ("ENTRY_NOT_FOUND", "AMBIGUOUS_MATCH", "INVALID_INPUT")
@@ -38,6 +38,9 @@ def predict(model: Model, request: Request) -> Prediction:
 def _resolve(prediction: Prediction, model: Model, request: Request, layer: Layer) -> None:
     claimed: list[str] = []
     for match in request.matches:
+        # Blank text and NUL may be refused. A store that holds this very text has chosen not to.
+        if may_be_refused(match) and not any(entry["text"] == match for entry in model.entries.values()):
+            prediction.open_codes.add("INVALID_INPUT")
         found = model.search(request.writer, layer, match)
         prediction.hits.append(found)
         claimed += [entry["id"] for entry in found.possible if len(found.sure) < 2]

@@ -61,7 +61,9 @@ def confirm(
             and entry_id not in unconfirmed
             and model.sees(writer, expected) is False
         ):
-            judgement.fail("visibility.targets", *difference(expected, actual))
+            judgement.fail(
+                clause if clause == "write.atomic" else "visibility.targets", *difference(expected, actual)
+            )
         elif clause is not None:
             judgement.fail(
                 unconfirmed.get(entry_id) or unconfirmed.get(None, clause), *difference(expected, actual)
@@ -98,11 +100,11 @@ def check_budget_row(context: Context, clause: str, layer: Layer, row: Json) -> 
         judgement.test(clause)
         return
     if row == {**expected, "used": row["used"]}:
-        clause = miscount(context, layer, row["used"]) or clause
+        clause = _miscount(context, layer, row["used"]) or clause
     judgement.fail(clause, show(expected), row)
 
 
-def miscount(context: Context, layer: Layer, used: object) -> str | None:
+def _miscount(context: Context, layer: Layer, used: object) -> str | None:
     """The clause that explains a wrong figure, if it is a count in another unit."""
     text = "".join(context.model.texts(layer))
     other_counts = (len(text), len(text.encode("utf-8", "replace")))

@@ -77,8 +77,10 @@ def _follow(context: Context, attempt: Attempt, change: Change) -> None:
     """Judge the new entries, take the write's account of itself into the model, and hold the store to it."""
     request, step, stored = attempt.request, attempt.step, context.model.entries
     repeats = blame.repeats_a_text(context.model, request)
-    if repeats and any(entry["id"] in stored for entry in change.made):
-        context.judgement.fail("add.duplicates", "a second entry with that text", Said("the first one again"))
+    if repeats and len({entry["id"] for entry in change.made} - stored.keys()) < len(request.items):
+        context.judgement.fail(
+            "add.duplicates", "a new entry for each input, even with equal text", Said("fewer")
+        )
         raise LostTrack
     results.check_made(context, request, step.reply["result"], change)
     results.apply_change(context, request.op, change)
