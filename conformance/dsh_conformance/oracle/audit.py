@@ -21,6 +21,8 @@ class AuditTrail:
     dues: Dues
     rows: list[Row] | None = None
     """The rows at the last read. None while they are unknown."""
+    is_current: bool = False
+    """Whether the trail was read after the previous call. Any call, a read too, may leave a row."""
     _batches: list[list[Row]] = field(default_factory=list)
     """The rows, in the order of the reads that first showed them."""
 
@@ -42,7 +44,7 @@ class AuditTrail:
 
     def read_unexplained(self, reply: Reply) -> list[Row]:
         """Judge a read of the whole trail, and return the new rows that only the last call can have left."""
-        is_clean_slate = self.rows is not None and not self.dues.are_open
+        is_clean_slate = self.rows is not None and self.is_current
         # A store may audit the reads that the runner adds, and then it has done so since the first of them.
         routine = {row["action"] for batch in self._batches[:2] for row in batch if row["entryId"] is None}
         new = self.read(reply)

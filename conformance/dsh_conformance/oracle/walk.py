@@ -75,6 +75,7 @@ class _Walk:
                 refused.judge_spoiled(self.context, steps[position:])
                 return
             self.step(step)
+            self.context.audit.is_current = step.audit is not None
 
     def step(self, step: Step) -> None:
         context, op = self.context, step.call["op"]
