@@ -5,6 +5,7 @@ import gc
 import json
 import sys
 import tempfile
+import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -73,6 +74,8 @@ def main():
         "results", type=Path, help="a JSON file for the outcomes; those in it are not run again"
     )
     results = parser.parse_args().results
+    # Many mutants compare with a literal by identity.
+    warnings.simplefilter("ignore", SyntaxWarning)
     # A killed child cannot remove its stores, so they all go under one folder.
     with tempfile.TemporaryDirectory() as tempfile.tempdir:
         outcomes = run_all(all_mutants(), results)
