@@ -61,6 +61,7 @@ def _rivals(world: World, call: Call) -> list[list[Call]]:
         3 if world.tight else 1
     )
     choices += [[random.choice(moves.MOVES)(world, Aim(other, layer))]] * 2
+    choices.append([call])
     if matches := given.get("matches", [given["match"]] if "match" in given else []):
         match = random.choice(matches)
         take: Call = {"op": "remove", "input": {**named(layer), "match": match}, "write": write}

@@ -42,7 +42,7 @@ def _labels(world: World, *, source: bool = True) -> Json:
 
 def _entry_input(world: World, layer: Layer, room: int, intent: Intent) -> Json:
     item = {**named(layer), "text": _new_text(world, room, intent), **_labels(world)}
-    if world.chance(0.05) and (preset := writer_of(world.random.choice(world.writers)).preset):
+    if world.chance(world.labelling / 5) and (preset := writer_of(world.random.choice(world.writers)).preset):
         item["agentKey"] = preset
     return item
 

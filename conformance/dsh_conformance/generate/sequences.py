@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from random import Random
+from typing import NamedTuple
 
-from dsh_conformance.generate import extras, mishaps, moves
+from dsh_conformance.generate import extras, flips, mishaps, moves
 from dsh_conformance.generate.moves import Intent
 from dsh_conformance.generate.story import Mishap, Move, Story
 from dsh_conformance.generate.world import World
 from dsh_conformance.vocabulary import Case, budgets_of, named
 
-_ROUND = 75
+_ROUND = 76
 """Each run of this many sequences has one of every rare kind."""
 _SETBACKS: list[tuple[Move, Intent, Mishap | None]] = [
     *(
@@ -25,20 +27,26 @@ _SETBACKS: list[tuple[Move, Intent, Mishap | None]] = [
 ]
 
 
+class _Kind(NamedTuple):
+    tell: Callable[[Story], None]
+    tightness: float
+    """How likely the limits are to be small."""
+
+
 def sequence(seed: int, number: int, capabilities: Collection[str]) -> Case:
     random = Random(f"sequence {seed} {number}")
-    rare_kind = _RARE_KINDS.get(number % _ROUND)
-    setback = _SETBACKS[number // 3 % len(_SETBACKS)] if number % 3 == 0 else None
-    needs_a_limit = setback is not None and setback[1] == "overflow"
-    world = World(
-        random,
-        tight=needs_a_limit or (rare_kind in (None, _marathon, _two_writers) and random.random() < 0.4),
-    )
-    story = Story(world, capabilities)
-    if setback:
-        _aftermath(story, *setback)
+    if number % 4 == 0:
+        move, intent, mishap = _SETBACKS[number // 4 % len(_SETBACKS)]
+        kind = _Kind(
+            partial(_aftermath, move=move, intent=intent, mishap=mishap), 1 if intent == "overflow" else 0.4
+        )
+    elif number % 4 == 2:
+        kind = _Kind(flips.flip_room, 1) if number % 12 == 2 else _Kind(flips.flip_hits, 0)
     else:
-        (rare_kind or _ordinary)(story)
+        kind = _RARE_KINDS.get(number % _ROUND, _Kind(_ordinary, 0.4))
+    world = World(random, tight=random.random() < kind.tightness)
+    story = Story(world, capabilities)
+    kind.tell(story)
     budgets = {"budgets": budgets_of(world.model.limits)} if world.tight else {}
     return {"id": f"sequence/{seed}-{number}", **budgets, "calls": story.calls}
 
@@ -139,12 +147,11 @@ def _go_on(story: Story, watched: float) -> None:
     )
 
 
-# None of these is a multiple of three, which would be an aftermath.
 _RARE_KINDS = {
-    7: _long_history,
-    22: _often_recalled,
-    37: _crowded,
-    52: _marathon,
-    59: _marathon,
-    67: _two_writers,
+    7: _Kind(_long_history, 0),
+    21: _Kind(_often_recalled, 0),
+    37: _Kind(_crowded, 0),
+    51: _Kind(_marathon, 0),
+    59: _Kind(_marathon, 1),
+    67: _Kind(_two_writers, 0.5),
 }

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from dsh_conformance.generate import extras, mishaps, moves
 from dsh_conformance.generate.moves import Aim, Intent
 from dsh_conformance.generate.world import World
-from dsh_conformance.oracle.simulation import simulate
+from dsh_conformance.oracle.simulation import simulate, would_be_asked
 from dsh_conformance.vocabulary import WRITES, Call, calls_during
 
 Move = Callable[[World, Aim], Call]
@@ -29,9 +29,10 @@ class Story:
         self._rivalry = self.random.choice((0, 0.1, 0.3)) if "interleaving" in capabilities else 0
 
     def play(self, call: Call) -> None:
-        for each in (*calls_during(call), call):
-            if each["op"] in WRITES:
-                simulate(self.world.model, each)
+        if would_be_asked(self.world.model, call):
+            for nested in calls_during(call):
+                simulate(self.world.model, nested)
+        simulate(self.world.model, call)
         can_go_unwatched = call["op"] in WRITES or call["op"] == "query"
         self.calls.append(
             {**call, "watch": False} if can_go_unwatched and not self.world.chance(self.watched) else call

@@ -9,7 +9,22 @@ AWKWARD = (
     *("100%", "file_name", "file-name", "a.b", "axb", "C++", "(draft", "[x]", "{k}", "a|b", "^top", "end$"),
     *("*.py", "why?", "back\\slash", "\\n", "C:\\tmp", "it's", '"quoted"', "`cmd`", "$&", "$1", "%s", "{0}"),
     *("<b>", "&amp;", "a&b", "#tag", "-- x", "; DROP", "a,b", "k:v", "AND", "NOT", "~/x", "%20", "§", "---"),
-    *("007", "1e3", "1.50", "true", "null", "__proto__", "constructor", "from:", "\\u0041", "## head"),
+    *(
+        "007",
+        "1e3",
+        "1.50",
+        "true",
+        "null",
+        "__proto__",
+        "constructor",
+        "from:",
+        "\\u0041",
+        "## head",
+        "{new}",
+        "{old}",
+        "${text}",
+        "{{text}}",
+    ),
 )
 SCRIPTS = (
     *(

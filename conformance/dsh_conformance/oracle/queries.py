@@ -90,7 +90,7 @@ def _counts_hits(
     page_is_full = size >= min(wanted.limit or _SMALLEST_LIKELY_DEFAULT_LIMIT, MAX_PAGE)
     if total < len(found.sure) and left_out and not page_is_full:
         expected = f"the entry {show(left_out[0]['text'])} is a hit"
-        judgement.fail(_why_missed(wanted, left_out), expected, Said(f"{total} hits without it"))
+        judgement.fail(_why_missed(wanted, left_out, size > 0), expected, Said(f"{total} hits without it"))
     else:
         counts_hidden = found.hidden and total == len(found.possible) + found.hidden
         judgement.fail(
@@ -99,14 +99,14 @@ def _counts_hits(
     return False
 
 
-def _why_missed(wanted: Filter, missed: list[Entry]) -> str:
+def _why_missed(wanted: Filter, missed: list[Entry], found_some: bool) -> str:
     text = wanted.text
     if text and all(text in entry["text"] and text.lower() not in entry["text"].lower() for entry in missed):
         return "match.exact"
     all_shared = all(entry["agentKey"] == "" for entry in missed)
     all_private = all(entry["agentKey"] != "" for entry in missed)
     is_plain = text is None or (text.isalnum() and all(text in entry["text"].split() for entry in missed))
-    by_owner = all_private or (all_shared and wanted.agent is not None)
+    by_owner = (all_private or all_shared) if wanted.agent else (all_private and found_some)
     return "visibility.query" if by_owner and is_plain and (text or "").isascii() else "query.filter"
 
 

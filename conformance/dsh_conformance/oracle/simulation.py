@@ -5,11 +5,21 @@ from __future__ import annotations
 from dsh_conformance.oracle.inputs import read_request
 from dsh_conformance.oracle.model import Model
 from dsh_conformance.oracle.prediction import predict
-from dsh_conformance.vocabulary import ALLOWED, Call
+from dsh_conformance.vocabulary import ALLOWED, WRITES, Call, calls_during
+
+
+def would_be_asked(model: Model, call: Call) -> bool:
+    """Whether the calls scripted for a write's approval get made."""
+    if not calls_during(call):
+        return False
+    request = read_request(call)
+    return not request.outlook.refusals and not predict(model, request).refusals
 
 
 def simulate(model: Model, call: Call) -> bool:
     """Apply a write to the model if it surely succeeds. New entries have only what matching needs."""
+    if call["op"] not in WRITES:
+        return False
     request = read_request(call)
     if request.outlook.refusals or call.get("gate", {"outcome": ALLOWED}).get("outcome") != ALLOWED:
         return False
