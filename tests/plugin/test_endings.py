@@ -48,7 +48,7 @@ def test_stopping_at_the_first_failure_is_a_failure_and_says_that_the_run_is_par
 
 
 def test_a_dead_xdist_worker_leaves_the_run_unfinished(project):
-    project.write("store.py", STORE.format("os.abort()"))
+    project.write("store.py", STORE.format("if 'PYTEST_XDIST_WORKER' in os.environ: os.abort()"))
     status = project.pytest("--impl=python:store:Store", "-n1", "--max-worker-restart=0", "-k", "valid/quer")
     assert status == pytest.ExitCode.INTERRUPTED, project.output
     assert project.read()["verdict"] == "incomplete"
