@@ -14,7 +14,7 @@ SEEDED = {
     "combined": LEGAL["combined"],
 }
 SEEDS = 20
-DEEP_SECONDS = 10
+DEEP_SECONDS = 5
 # The first sequences of a deep run are those of a standard run, so another seed makes it show more.
 DEEP_SEED = 101
 
