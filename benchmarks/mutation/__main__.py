@@ -3,14 +3,15 @@
 import argparse
 import gc
 import json
+import os
 import sys
-import tempfile
 import warnings
 from collections import Counter
 from pathlib import Path
 
 from benchmarks.mutation.mutants import Mutant, all_mutants
 from benchmarks.mutation.trial import standard_cases, try_mutant
+from dsh_adapters.folders import FOLDER_VARIABLE, make_folder, remove_folder
 
 LABELS = Path(__file__).with_name("labels.json")
 HARMLESS = ("equivalent", "open choice", "message text")
@@ -77,8 +78,12 @@ def main():
     # Many mutants compare with a literal by identity.
     warnings.simplefilter("ignore", SyntaxWarning)
     # A killed child cannot remove its stores, so they all go under one folder.
-    with tempfile.TemporaryDirectory() as tempfile.tempdir:
+    stores = make_folder()
+    os.environ[FOLDER_VARIABLE] = str(stores)
+    try:
         outcomes = run_all(all_mutants(), results)
+    finally:
+        remove_folder(stores)
     return score(outcomes, read_labels()) < TARGET
 
 

@@ -69,7 +69,7 @@ def _stages(link: Link, probe: Probe) -> list[Stage]:
             probe.hello,
             'A harness answers {"id": 1, "hello": {"wire": 1}} with the same id and a hello that has '
             "wire, name, version and capabilities, on one flushed line. "
-            "A factory has to work when given dbPath alone.",
+            "For python: and node:, this is where the factory is first called.",
         ),
         Stage(
             "open",

@@ -119,15 +119,11 @@ class Script:
             if saving and "$saved" in repr(call):
                 if self._segment.calls:
                     yield self._take()
+                saved = {
+                    name: step.reply["result"] for name, step in saving.items() if "result" in step.reply
+                }
                 try:
-                    call = _filled(
-                        call,
-                        {
-                            name: step.reply["result"]
-                            for name, step in saving.items()
-                            if "result" in step.reply
-                        },
-                    )
+                    call = _filled(call, saved)
                 except LookupError:
                     break
             if call["op"] == "kill":

@@ -1,0 +1,63 @@
+"""A store that breaks only a SHOULD is not failed on a MUST, where the one could be taken for the other."""
+
+import unicodedata
+from contextlib import suppress
+
+from dsh_adapters.base import Settings
+from dsh_conformance.reference.errors import StoreError
+from dsh_conformance.reference.provider import Provider
+from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.target import open_link
+from dsh_conformance.vocabulary import LAYERS, budgets_of
+
+
+def write(op, preset="a", **fields):
+    session = {"id": preset, "header": {"agentPreset": preset}}
+    return {
+        "op": op,
+        "input": {"track": "user", "scope": "user-global", **fields},
+        "write": {"agent": {"session": session}},
+    }
+
+
+def broken_by(store, *calls, limit=1000):
+    case = {"id": "case", "budgets": budgets_of(dict.fromkeys(LAYERS, limit)), "calls": list(calls)}
+    with open_link(store, Settings()) as link:
+        return set(run_alone(link, case, javascript=False).violations)
+
+
+class Composes(Provider):
+    def add(self, given, write):
+        return super().add({**given, "text": unicodedata.normalize("NFC", given["text"])}, write)
+
+
+def test_a_writers_own_text_in_another_form_is_no_leak():
+    text = "cafe\u0301 au lait"
+    assert broken_by(Composes, write("add", text=text), write("add", "b", text=text)) == {"entry.verbatim"}
+
+
+class ReportsTheProjectedUse(Provider):
+    def check_budget(self, change):
+        try:
+            super().check_budget(change)
+        except StoreError as error:
+            error.details["used"] = error.details["needed"]
+            raise
+
+
+def test_a_wrong_figure_that_equals_a_count_in_bytes_is_no_wrong_unit():
+    calls = write("add", text="中"), write("add", text="ab")
+    assert broken_by(ReportsTheProjectedUse, *calls, limit=2) == {"budget.used"}
+
+
+class AsksInVain(Provider):
+    def commit(self, plan, writer, write):
+        with suppress(StoreError):
+            return super().commit(plan, writer, write)
+        self.gate({"text": "a write that is bound to fail"}, write)
+        return plan()
+
+
+def test_a_match_that_may_miss_and_does_needs_no_target_in_the_payload():
+    calls = write("add", text="ÉCOLE"), write("remove", match="école"), write("remove", match="absent")
+    assert broken_by(AsksInVain, *calls) == {"gate.no-futile-ask"}
