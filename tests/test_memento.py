@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from dsh_conformance import api
-from dsh_fixtures.corpus import walk
+from dsh_fixtures.cases import walk
 
 pytestmark = pytest.mark.skipif("DSH_MEMENTO" not in os.environ, reason="DSH_MEMENTO names no checkout")
 

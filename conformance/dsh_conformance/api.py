@@ -12,7 +12,7 @@ from dsh_conformance.options import DEEP_SECONDS, DEFAULT_SEED, Options
 from dsh_conformance.session import Session
 from dsh_conformance.suite import Part
 from dsh_conformance.target import Target
-from dsh_conformance.vocabulary import Case
+from dsh_fixtures.cases import Case
 from dsh_reports import terminal
 from dsh_reports.model import Report, fails_the_run
 

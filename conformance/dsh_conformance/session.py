@@ -24,7 +24,7 @@ from dsh_conformance.suite import Part, Suite, user_cases
 from dsh_conformance.tally import Tally
 from dsh_conformance.target import Target, describe, open_link
 from dsh_conformance.verdict import build_report
-from dsh_conformance.vocabulary import Case
+from dsh_fixtures.cases import Case
 from dsh_fixtures.ledger import CLAUSES
 from dsh_reports.model import Report, Run
 

@@ -15,8 +15,9 @@ from dsh_conformance.generate.kills import kill_case
 from dsh_conformance.generate.sequences import sequence
 from dsh_conformance.options import STANDARD_SEQUENCES, Options
 from dsh_conformance.runner.needs import needs
-from dsh_conformance.vocabulary import Case, Json
+from dsh_conformance.vocabulary import Json
 from dsh_fixtures import corpus
+from dsh_fixtures.cases import Case
 from dsh_reports.model import Origin
 
 _SEQUENCES_PER_PART = 20

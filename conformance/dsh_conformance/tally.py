@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from dsh_conformance.oracle.judgement import Violation
 from dsh_conformance.runner.results import CaseResult
-from dsh_conformance.vocabulary import Case
-from dsh_fixtures.corpus import walk
+from dsh_fixtures.cases import Case, walk
 from dsh_reports.model import CaseRow, Origin, Problem
 
 _MOST_PROBLEMS = 5

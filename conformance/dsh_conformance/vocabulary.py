@@ -1,20 +1,31 @@
 """The protocol's names and numbers, shared by the runner, the generators and the oracle."""
 
-from typing import Any
+from typing import Any, TypedDict
+
+from dsh_fixtures.cases import Budgets, CoreWrite
 
 Json = dict[str, Any]
-Case = Json
-Call = Json
-Reply = Json
 Entry = Json
+"""As a store returned it, so nothing is known of its fields until they are checked."""
 Layer = tuple[str, str]
+
+
+class Reply(TypedDict, total=False):
+    """The wire's wrapping of what a store did. It has one of the first three members."""
+
+    result: Any
+    error: Json
+    skipped: bool
+    approvals: list[Json]
+    javascript: str
+
 
 TRACKS = ("user", "agent")
 SCOPES = ("user-global", "workspace")
 LAYERS: tuple[Layer, ...] = tuple((track, scope) for track in TRACKS for scope in SCOPES)
 BUDGET_FIELD = {"user-global": "userGlobal", "workspace": "workspace"}
 
-CORE_WRITES = ("add", "replace", "remove", "consolidate", "seed")
+CORE_WRITES: tuple[CoreWrite, ...] = ("add", "replace", "remove", "consolidate", "seed")
 WRITES = frozenset({*CORE_WRITES, "importEnvelope"})
 ALLOWED = "allowed-once"
 DENIALS = ("rejected", "cancelled", "unavailable")
@@ -34,15 +45,9 @@ def named(layer: Layer) -> Json:
     return {"track": layer[0], "scope": layer[1]}
 
 
-def budgets_of(limits: dict[Layer, int]) -> Json:
+def budgets_of(limits: dict[Layer, int]) -> Budgets:
     return {track: {BUDGET_FIELD[scope]: limits[track, scope] for scope in SCOPES} for track in TRACKS}
 
 
-def limits_of(budgets: Json) -> dict[Layer, int]:
+def limits_of(budgets: Budgets) -> dict[Layer, int]:
     return {(track, scope): budgets[track][BUDGET_FIELD[scope]] for track, scope in LAYERS}
-
-
-def calls_during(call: Call) -> list[Call]:
-    """The calls made while this one waits for approval, or while the process is being killed."""
-    during: list[Call] = call.get("gate", call).get("during", [])
-    return during

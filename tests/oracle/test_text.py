@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dsh_conformance.oracle.tags import rule_on_tags
-from dsh_conformance.oracle.text import hits, size_range, units
+from dsh_conformance.oracle.model.tags import rule_on_tags
+from dsh_conformance.oracle.model.text import hits, size_range, units
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 TRICKY = st.text("aAiIİıkKKsSßſσςΣéÉe\u0301中😀 ", min_size=1, max_size=6)

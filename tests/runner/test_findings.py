@@ -8,7 +8,7 @@ from dsh_conformance import api
 from dsh_conformance.cli import main
 from dsh_conformance.reference import make_provider as sound
 from dsh_conformance.reference.provider import Provider
-from dsh_fixtures.corpus import walk
+from dsh_fixtures.cases import walk
 
 IMPL = f"python:{__file__}:ForgetsTagsAfterADenial"
 

@@ -2,12 +2,13 @@ from collections import Counter
 
 from dsh_conformance.generate.kills import kill_case
 from dsh_conformance.generate.sequences import sequence
-from dsh_conformance.oracle.model import Model
+from dsh_conformance.oracle.model.store import Model
 from dsh_conformance.oracle.simulation import simulate
 from dsh_conformance.runner.needs import needs
 from dsh_conformance.runner.script import ROOMY
 from dsh_conformance.vocabulary import CORE_WRITES, limits_of
-from dsh_fixtures.corpus import case_file, read_cases, walk
+from dsh_fixtures.cases import walk
+from dsh_fixtures.corpus import case_file, read_cases
 from dsh_fixtures.ledger import CAPABILITIES
 
 

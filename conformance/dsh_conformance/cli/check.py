@@ -17,7 +17,7 @@ from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.probe import FIRST_WRITE, LAYER, Probe, Stopped
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.target import describe, open_link
-from dsh_conformance.vocabulary import Call
+from dsh_fixtures.cases import Call
 from dsh_fixtures.ledger import CLAUSES
 from dsh_reports import terminal
 from dsh_reports.text import printable

@@ -10,7 +10,7 @@ from dsh_conformance.errors import CannotRun
 from dsh_conformance.generate.kills import kill_case
 from dsh_conformance.runner.narration import narrate
 from dsh_conformance.suite import written_cases
-from dsh_conformance.vocabulary import Case
+from dsh_fixtures.cases import Case
 from dsh_fixtures.ledger import CLAUSES, Clause
 from dsh_reports.text import printable
 

@@ -9,7 +9,7 @@ from collections import Counter
 
 from dsh_conformance.cli import CANNOT_RUN
 from dsh_conformance.document_files import Located, kinds_of, read_documents
-from dsh_conformance.oracle.documents import Fault, faults
+from dsh_conformance.oracle.rules.documents import Fault, faults
 from dsh_fixtures.jsontext import MAX_BYTES, MAX_DEPTH
 from dsh_fixtures.schema import KINDS
 from dsh_reports.text import printable

@@ -8,9 +8,10 @@ from collections.abc import Callable, Collection
 from dsh_conformance.generate import mishaps, moves
 from dsh_conformance.generate.moves import Aim
 from dsh_conformance.generate.world import World
-from dsh_conformance.oracle.model import writer_of
-from dsh_conformance.oracle.tags import rule_on_tags
-from dsh_conformance.vocabulary import ENVELOPE_LABELS, LAYERS, Call, Json, named
+from dsh_conformance.oracle.model.store import writer_of
+from dsh_conformance.oracle.model.tags import rule_on_tags
+from dsh_conformance.vocabulary import ENVELOPE_LABELS, LAYERS, Json, named
+from dsh_fixtures.cases import Call
 
 Extra = Callable[[World, Aim], list[Call]]
 _LONG_AGO_MS = 1_600_000_000_000

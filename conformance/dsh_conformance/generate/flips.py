@@ -10,7 +10,8 @@ from itertools import count
 from dsh_conformance.generate import mishaps
 from dsh_conformance.generate.story import Story
 from dsh_conformance.oracle.simulation import would_be_asked
-from dsh_conformance.vocabulary import ALLOWED, Call, Json, named
+from dsh_conformance.vocabulary import ALLOWED, Json, named
+from dsh_fixtures.cases import Call
 
 _WANTED, _OTHER = "wanted", "others"
 

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from dsh_conformance.errors import CannotRun
-from dsh_conformance.vocabulary import Case
+from dsh_fixtures.cases import Case
 
 FAMILIES = {
     "add": "core",

@@ -10,7 +10,8 @@ from typing import Any
 
 from dsh_conformance.generate.fuzz_breaks import ITEM, Break
 from dsh_conformance.generate.fuzz_inputs import Input, inputs
-from dsh_conformance.vocabulary import MAX_TAGS, Call, Case, Json
+from dsh_conformance.vocabulary import MAX_TAGS, Json
+from dsh_fixtures.cases import Call, Case
 from dsh_fixtures.schema import KINDS
 
 _WRITE = {"agent": {"session": {"id": "session-a", "header": {"cwd": "/work/one", "agentPreset": "a"}}}}

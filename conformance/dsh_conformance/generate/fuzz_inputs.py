@@ -13,7 +13,7 @@ import jsonschema_rs
 from dsh_conformance.generate.fuzz_breaks import Break, breaks
 from dsh_conformance.generate.fuzz_draw import draw
 from dsh_conformance.generate.fuzz_schemas import schemas, steered
-from dsh_conformance.oracle.text import units
+from dsh_conformance.oracle.model.text import units
 from dsh_conformance.vocabulary import LAYERS, Json
 
 # Hypothesis gives up on an example that needs more than 8 kB of randomness.

@@ -5,7 +5,8 @@ from __future__ import annotations
 from itertools import count
 from random import Random
 
-from dsh_conformance.vocabulary import CORE_WRITES, LAYERS, Call, Case, Json, named
+from dsh_conformance.vocabulary import CORE_WRITES, LAYERS, Json, named
+from dsh_fixtures.cases import Call, Case
 
 _WRITE = {"agent": {"session": {"id": "s-kill", "header": {"cwd": "/work/kill", "agentPreset": "a"}}}}
 _STREAM = 40

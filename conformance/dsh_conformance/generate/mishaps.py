@@ -5,8 +5,9 @@ from __future__ import annotations
 from dsh_conformance.generate import moves, words
 from dsh_conformance.generate.moves import Aim
 from dsh_conformance.generate.world import World
-from dsh_conformance.oracle.text import units
-from dsh_conformance.vocabulary import ALLOWED, DENIALS, Call, Json, named
+from dsh_conformance.oracle.model.text import units
+from dsh_conformance.vocabulary import ALLOWED, DENIALS, Json, named
+from dsh_fixtures.cases import Call
 
 _FLAWS: tuple[Json, ...] = (
     *({"track": "User"}, {"scope": "global"}, {"track": None}, {"text": ""}, {"text": 7}, {"text": None}),

@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 
 from dsh_conformance.generate import words
 from dsh_conformance.generate.world import World
-from dsh_conformance.oracle.model import writer_of
-from dsh_conformance.oracle.text import units
-from dsh_conformance.vocabulary import LAYERS, MAX_MATCHES, SCOPES, TRACKS, Call, Entry, Json, Layer, named
+from dsh_conformance.oracle.model.store import writer_of
+from dsh_conformance.oracle.model.text import units
+from dsh_conformance.vocabulary import LAYERS, MAX_MATCHES, SCOPES, TRACKS, Entry, Json, Layer, named
+from dsh_fixtures.cases import Call
 
 Intent = Literal["success", "no hit", "several hits", "overflow"]
 

@@ -11,7 +11,8 @@ from dsh_conformance.generate import extras, flips, mishaps, moves
 from dsh_conformance.generate.moves import Intent
 from dsh_conformance.generate.story import Mishap, Move, Story
 from dsh_conformance.generate.world import World
-from dsh_conformance.vocabulary import Case, budgets_of, named
+from dsh_conformance.vocabulary import budgets_of, named
+from dsh_fixtures.cases import Case
 
 _ROUND = 76
 """Each run of this many sequences has one of every rare kind."""

@@ -8,7 +8,8 @@ from dsh_conformance.generate import extras, mishaps, moves
 from dsh_conformance.generate.moves import Aim, Intent
 from dsh_conformance.generate.world import World
 from dsh_conformance.oracle.simulation import simulate, would_be_asked
-from dsh_conformance.vocabulary import WRITES, Call, calls_during
+from dsh_conformance.vocabulary import WRITES
+from dsh_fixtures.cases import Call, calls_during
 
 Move = Callable[[World, Aim], Call]
 Mishap = Callable[[World, Call], Call]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from random import Random
 
 from dsh_conformance.generate import words
-from dsh_conformance.oracle.model import Model, layer_of, writer_of
-from dsh_conformance.oracle.text import units
+from dsh_conformance.oracle.model.store import Model, layer_of, writer_of
+from dsh_conformance.oracle.model.text import units
 from dsh_conformance.vocabulary import LAYERS, ROOMY_LIMIT, Entry, Json, Layer
 
 

@@ -7,9 +7,9 @@ import re
 
 from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.judgement import Said, outcome_of, show
-from dsh_conformance.oracle.model import member, writer_of
+from dsh_conformance.oracle.model.store import member, writer_of
+from dsh_conformance.oracle.model.text import tidied, units
 from dsh_conformance.oracle.outlook import Refusal, Request
-from dsh_conformance.oracle.text import tidied, units
 from dsh_conformance.oracle.transcript import Step
 from dsh_conformance.vocabulary import Entry, Json
 

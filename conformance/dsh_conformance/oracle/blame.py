@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dsh_conformance.oracle.inputs import KEYS
-from dsh_conformance.oracle.model import Model, layer_of
+from dsh_conformance.oracle.model.store import Model, layer_of
+from dsh_conformance.oracle.model.text import hits, units
 from dsh_conformance.oracle.outlook import Charge, Request
 from dsh_conformance.oracle.prediction import Prediction
-from dsh_conformance.oracle.text import hits, units
 from dsh_conformance.vocabulary import MAX_MATCHES, Entry, Json
 
 CLAUSES_BY_CODE = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from dsh_conformance.oracle.audit import AuditTrail
 from dsh_conformance.oracle.judgement import Judgement
-from dsh_conformance.oracle.model import Model
+from dsh_conformance.oracle.model.store import Model
 
 DAY_MS = 86_400_000
 CLOCK_TICK_MS = 20

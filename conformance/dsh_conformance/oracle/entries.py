@@ -6,10 +6,10 @@ import posixpath
 
 from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.judgement import LostTrack
-from dsh_conformance.oracle.model import Writer, may_be_one_directory
+from dsh_conformance.oracle.model.store import Writer, may_be_one_directory
+from dsh_conformance.oracle.model.tags import rule_on_tags
+from dsh_conformance.oracle.model.text import spelled_alike, tidied
 from dsh_conformance.oracle.outlook import Request
-from dsh_conformance.oracle.tags import rule_on_tags
-from dsh_conformance.oracle.text import spelled_alike, tidied
 from dsh_conformance.vocabulary import Entry, Json
 
 _KEPT_BY_REPLACE = ("track", "scope", "workspaceKey", "agentKey", "createdAt")

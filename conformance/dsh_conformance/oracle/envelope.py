@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dsh_conformance.oracle.context import Context
-from dsh_conformance.oracle.documents import faults
 from dsh_conformance.oracle.judgement import Said, show
-from dsh_conformance.oracle.model import member
+from dsh_conformance.oracle.model.store import member
+from dsh_conformance.oracle.rules.documents import faults
 from dsh_conformance.oracle.shapes import records, result_of
 from dsh_conformance.oracle.state import (
     by_id,

@@ -8,11 +8,11 @@ from typing import Any
 
 from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.judgement import Judgement, describe, outcome_of
-from dsh_conformance.oracle.model import member
+from dsh_conformance.oracle.model.store import member
+from dsh_conformance.oracle.model.text import units
 from dsh_conformance.oracle.outlook import Charge, Request
 from dsh_conformance.oracle.prediction import Prediction
 from dsh_conformance.oracle.shapes import is_integer
-from dsh_conformance.oracle.text import units
 from dsh_conformance.vocabulary import Json, Reply
 from dsh_fixtures.ledger import CLAUSES, ERROR_CODES
 

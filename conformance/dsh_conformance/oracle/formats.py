@@ -11,12 +11,13 @@ from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.failures import check_code
 from dsh_conformance.oracle.inputs import read_request
 from dsh_conformance.oracle.judgement import LostTrack, describe, show
-from dsh_conformance.oracle.model import member
+from dsh_conformance.oracle.model.store import member
 from dsh_conformance.oracle.named_formats import NAMED_FORMATS, Fact
 from dsh_conformance.oracle.shapes import result_of
 from dsh_conformance.oracle.state import check_unchanged
 from dsh_conformance.oracle.transcript import Step
-from dsh_conformance.vocabulary import Call, Json, Reply
+from dsh_conformance.vocabulary import Json, Reply
+from dsh_fixtures.cases import Call
 
 _KEBAB = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 _ANY_WRITE = {"agent": {"session": {"id": "s"}}}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dsh_conformance.oracle.documents import faults
-from dsh_conformance.oracle.model import member, writer_of
+from dsh_conformance.oracle.model.store import member, writer_of
+from dsh_conformance.oracle.model.tags import rule_on_tags
+from dsh_conformance.oracle.model.text import has_lone_surrogate, may_be_refused
 from dsh_conformance.oracle.outlook import Outlook, Refusal, Request
+from dsh_conformance.oracle.rules.documents import faults
 from dsh_conformance.oracle.shapes import all_valid
-from dsh_conformance.oracle.tags import rule_on_tags
-from dsh_conformance.oracle.text import has_lone_surrogate, may_be_refused
-from dsh_conformance.vocabulary import ENVELOPE_LABELS, LAYERS, MAX_IMPORT, MAX_MATCHES, Call, Json
+from dsh_conformance.vocabulary import ENVELOPE_LABELS, LAYERS, MAX_IMPORT, MAX_MATCHES, Json
+from dsh_fixtures.cases import Call
 
 KEYS = ("workspaceKey", "agentKey")
 _FIELDS = {

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from dsh_conformance.oracle.model import member
+from dsh_conformance.oracle.model.store import member
 
 
 class Fact(NamedTuple):

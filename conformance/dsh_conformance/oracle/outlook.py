@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dsh_conformance.oracle.model import Writer
-from dsh_conformance.vocabulary import Call, Json, Layer
+from dsh_conformance.oracle.model.store import Writer
+from dsh_conformance.vocabulary import Json, Layer
+from dsh_fixtures.cases import Call
 from dsh_fixtures.ledger import CLAUSES
 
 

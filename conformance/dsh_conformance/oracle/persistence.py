@@ -11,7 +11,8 @@ from dsh_conformance.oracle.shapes import result_of
 from dsh_conformance.oracle.simulation import simulate
 from dsh_conformance.oracle.state import budget_rows, confirm, difference, listed_entries
 from dsh_conformance.oracle.transcript import Step
-from dsh_conformance.vocabulary import CORE_WRITES, Call, Entry, Json, calls_during, limits_of
+from dsh_conformance.vocabulary import CORE_WRITES, Entry, Json, limits_of
+from dsh_fixtures.cases import Call, calls_during
 
 
 def _opened(context: Context, step: Step, clause: str) -> dict[str, Entry]:

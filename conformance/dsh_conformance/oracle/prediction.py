@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from dsh_conformance.oracle.model import Hits, Model, layer_of
+from dsh_conformance.oracle.model.store import Hits, Model, layer_of
+from dsh_conformance.oracle.model.text import may_be_refused, size_range, units
 from dsh_conformance.oracle.outlook import Charge, Outlook, Refusal, Request
-from dsh_conformance.oracle.text import may_be_refused, size_range, units
 from dsh_conformance.vocabulary import Entry, Layer
 
 _SAME_TARGET_CODES = ("ENTRY_NOT_FOUND", "AMBIGUOUS_MATCH", "INVALID_INPUT")

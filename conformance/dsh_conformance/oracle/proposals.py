@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.failures import check_code
 from dsh_conformance.oracle.judgement import describe
-from dsh_conformance.oracle.model import member
+from dsh_conformance.oracle.model.store import member
 from dsh_conformance.oracle.shapes import result_of
 from dsh_conformance.oracle.transcript import Step
 

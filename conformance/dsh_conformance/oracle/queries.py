@@ -9,7 +9,7 @@ from dsh_conformance.oracle.audit_dues import Owed
 from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.failures import check_code
 from dsh_conformance.oracle.judgement import UNKNOWN, Judgement, LostTrack, Said, show
-from dsh_conformance.oracle.model import member
+from dsh_conformance.oracle.model.store import member
 from dsh_conformance.oracle.query_filter import Filter, QueryHits
 from dsh_conformance.oracle.recalls import check_recalls
 from dsh_conformance.oracle.shapes import is_integer, records, result_of

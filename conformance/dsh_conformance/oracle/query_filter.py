@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from dsh_conformance.oracle.model import Model
+from dsh_conformance.oracle.model.store import Model
+from dsh_conformance.oracle.model.text import has_lone_surrogate, hits, may_be_refused
 from dsh_conformance.oracle.shapes import is_integer
-from dsh_conformance.oracle.text import has_lone_surrogate, hits, may_be_refused
-from dsh_conformance.vocabulary import SCOPES, TRACKS, Call, Entry
+from dsh_conformance.vocabulary import SCOPES, TRACKS, Entry
+from dsh_fixtures.cases import Call
 
 _FIELDS = {"track", "scope", "text", "limit"}
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.failures import check_code
 from dsh_conformance.oracle.judgement import Said, describe, outcome_of
-from dsh_conformance.oracle.model import member
+from dsh_conformance.oracle.model.store import member
 from dsh_conformance.oracle.query_filter import Filter
 from dsh_conformance.oracle.shapes import result_of
 from dsh_conformance.oracle.transcript import Step
-from dsh_conformance.vocabulary import WRITES, Call, Reply
+from dsh_conformance.vocabulary import WRITES, Reply
+from dsh_fixtures.cases import Call
 
 _READS = ("listEntries", "budgets", "auditList", "query")
 

@@ -8,12 +8,12 @@ from dsh_conformance.oracle.blame import wrong_target
 from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.entries import admit, check_new_entry, check_replaced
 from dsh_conformance.oracle.judgement import Said, show
-from dsh_conformance.oracle.model import layer_of, member
+from dsh_conformance.oracle.model.store import layer_of, member
+from dsh_conformance.oracle.model.tags import rule_on_tags
+from dsh_conformance.oracle.model.text import tidied
 from dsh_conformance.oracle.outlook import Request
 from dsh_conformance.oracle.prediction import Prediction
 from dsh_conformance.oracle.shapes import records
-from dsh_conformance.oracle.tags import rule_on_tags
-from dsh_conformance.oracle.text import tidied
 from dsh_conformance.vocabulary import Entry, Json
 
 # By op, the members of a result that hold the entries which went and those which came.

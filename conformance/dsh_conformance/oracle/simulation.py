@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dsh_conformance.oracle.inputs import read_request
-from dsh_conformance.oracle.model import Model
+from dsh_conformance.oracle.model.store import Model
 from dsh_conformance.oracle.prediction import predict
-from dsh_conformance.vocabulary import ALLOWED, WRITES, Call, calls_during
+from dsh_conformance.vocabulary import ALLOWED, WRITES
+from dsh_fixtures.cases import Call, calls_during
 
 
 def would_be_asked(model: Model, call: Call) -> bool:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.judgement import LostTrack, Said, show
-from dsh_conformance.oracle.model import Writer, layer_of
+from dsh_conformance.oracle.model.store import Writer, layer_of
+from dsh_conformance.oracle.model.text import tidied
 from dsh_conformance.oracle.shapes import records, result_of
-from dsh_conformance.oracle.text import tidied
 from dsh_conformance.oracle.transcript import Step
 from dsh_conformance.vocabulary import LAYERS, Entry, Json, Layer, Reply
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from dsh_conformance.vocabulary import Call, Reply
+from dsh_conformance.vocabulary import Reply
+from dsh_fixtures.cases import Call
 
 AUDIT_EVERYTHING = 100_000
 """The limit that asks for more audit rows than a case can have made."""

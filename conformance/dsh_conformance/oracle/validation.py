@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dsh_conformance.oracle.documents import faults
 from dsh_conformance.oracle.failures import check_code
 from dsh_conformance.oracle.judgement import Judgement, describe, show
+from dsh_conformance.oracle.rules.documents import faults
 from dsh_conformance.oracle.transcript import Step
 
 _CLAUSES = {"schema": "document.invalid", "prose": "document.prose"}

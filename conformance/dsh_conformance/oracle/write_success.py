@@ -8,7 +8,7 @@ from dsh_conformance.oracle.attempt import Attempt
 from dsh_conformance.oracle.audit_dues import Written
 from dsh_conformance.oracle.context import Context
 from dsh_conformance.oracle.judgement import LostTrack, Said, show
-from dsh_conformance.oracle.model import member
+from dsh_conformance.oracle.model.store import member
 from dsh_conformance.oracle.outlook import Refusal
 from dsh_conformance.oracle.results import EFFECT_CLAUSES, Change
 from dsh_conformance.oracle.shapes import records

@@ -7,7 +7,8 @@ from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.needs import has_two_writers
 from dsh_conformance.runner.results import CaseResult, broken, judged
 from dsh_conformance.runner.script import Script, Segment
-from dsh_conformance.vocabulary import Case, Reply
+from dsh_conformance.vocabulary import Reply
+from dsh_fixtures.cases import Case
 
 
 def run_alone(link: Link, case: Case, *, javascript: bool, singly: bool = False) -> CaseResult:

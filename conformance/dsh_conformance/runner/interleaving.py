@@ -6,7 +6,8 @@ from dsh_adapters.base import Breakdown
 from dsh_conformance.oracle.judgement import outcome_of
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.probe import FIRST_WRITE, LAYER, OPEN, WRITE
-from dsh_conformance.vocabulary import ALLOWED, CORE_WRITES, Call, Json
+from dsh_conformance.vocabulary import ALLOWED, CORE_WRITES, Json
+from dsh_fixtures.cases import Call
 
 _LEAST_WAIT_MS = 1000
 _WAIT_IN_CALLS = 100

@@ -8,7 +8,8 @@ import time
 
 from dsh_adapters.base import Adapter, Message
 from dsh_adapters.wire import WIRE_VERSION
-from dsh_conformance.vocabulary import Call, Json, Reply
+from dsh_conformance.vocabulary import Json, Reply
+from dsh_fixtures.cases import Call
 
 _INPUTS_PER_TIMEOUT = 500
 _INPUTS_PER_CALL = 5

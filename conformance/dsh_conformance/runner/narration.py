@@ -3,18 +3,9 @@
 from __future__ import annotations
 
 from dsh_conformance.oracle.judgement import show
-from dsh_conformance.oracle.model import member, writer_of
-from dsh_conformance.vocabulary import (
-    ALLOWED,
-    LAYERS,
-    WRITES,
-    Call,
-    Case,
-    Json,
-    Layer,
-    calls_during,
-    limits_of,
-)
+from dsh_conformance.oracle.model.store import member, writer_of
+from dsh_conformance.vocabulary import ALLOWED, LAYERS, WRITES, Json, Layer, limits_of
+from dsh_fixtures.cases import Call, Case, calls_during
 
 _SHOWN = 70
 _SHOWN_INPUTS = 3

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dsh_conformance.vocabulary import Case
-from dsh_fixtures.corpus import walk
+from dsh_fixtures.cases import Case, walk
 
 _BY_OP = {
     "reopen": {"persistence"},

@@ -13,7 +13,7 @@ from dsh_conformance.runner.link import Link, weight
 from dsh_conformance.runner.recovery import Recovery
 from dsh_conformance.runner.results import CaseResult, judged
 from dsh_conformance.runner.script import Script, Segment
-from dsh_conformance.vocabulary import Case
+from dsh_fixtures.cases import Case
 
 _MESSAGE_SECONDS = 0.25
 _MOST_CALLS = 1500

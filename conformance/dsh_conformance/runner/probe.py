@@ -8,11 +8,12 @@ from typing import Literal
 
 from dsh_adapters.base import Breakdown
 from dsh_conformance.oracle.judgement import Violation, describe, show
-from dsh_conformance.oracle.model import member
+from dsh_conformance.oracle.model.store import member
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.results import CaseResult, broken
 from dsh_conformance.runner.script import ROOMY
-from dsh_conformance.vocabulary import Call, Case, Reply
+from dsh_conformance.vocabulary import Reply
+from dsh_fixtures.cases import Call, Case
 from dsh_reports.model import Problem
 
 WRITE = {"agent": {"session": {"id": "probe", "header": {"cwd": "/probe"}}}}

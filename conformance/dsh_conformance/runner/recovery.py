@@ -9,7 +9,7 @@ from dsh_conformance.runner.alone import run_alone
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.needs import has_two_writers
 from dsh_conformance.runner.results import CaseResult, broken
-from dsh_conformance.vocabulary import Case
+from dsh_fixtures.cases import Case
 
 _MOST_IN_A_ROW = 12
 _MOST_LOST_TIMEOUTS = 3

@@ -10,7 +10,8 @@ from dsh_conformance.oracle.judgement import Violation, outcome_of
 from dsh_conformance.oracle.transcript import Step
 from dsh_conformance.oracle.walk import judge
 from dsh_conformance.runner.script import Script
-from dsh_conformance.vocabulary import Case, Json
+from dsh_conformance.vocabulary import Json
+from dsh_fixtures.cases import Case
 from dsh_reports.model import Problem
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from dsh_conformance.oracle.transcript import AUDIT_EVERYTHING, Step
 from dsh_conformance.runner.needs import has_two_writers
-from dsh_conformance.vocabulary import LAYERS, ROOMY_LIMIT, Call, Case, Json, Reply, budgets_of, calls_during
+from dsh_conformance.vocabulary import LAYERS, ROOMY_LIMIT, Json, Reply, budgets_of
+from dsh_fixtures.cases import Call, Case, calls_during
 
 ROOMY = budgets_of(dict.fromkeys(LAYERS, ROOMY_LIMIT))
 _FOR_THE_RUNNER = ("expect", "watch", "save")

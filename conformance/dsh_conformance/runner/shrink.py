@@ -9,7 +9,7 @@ from typing import Any
 from dsh_conformance.oracle.judgement import Violation
 from dsh_conformance.runner.link import weight
 from dsh_conformance.runner.results import CaseResult
-from dsh_conformance.vocabulary import Call, Case
+from dsh_fixtures.cases import Call, Case
 
 _OPTIONAL_INPUTS = ("tags", "source", "agentKey", "limit")
 

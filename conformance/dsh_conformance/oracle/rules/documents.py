@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from dsh_conformance.oracle.model.tags import is_unruled, rule_on_tags, tag_fault
+from dsh_conformance.oracle.model.text import has_lone_surrogate, may_be_refused
 from dsh_conformance.oracle.shapes import all_valid, schema_errors
-from dsh_conformance.oracle.tags import is_unruled, rule_on_tags, tag_fault
-from dsh_conformance.oracle.text import has_lone_surrogate, may_be_refused
 from dsh_conformance.vocabulary import LAYERS, Json
 
 _UNKNOWN_FIELDS = "additionalProperties"

@@ -6,7 +6,7 @@ import posixpath
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dsh_conformance.oracle.text import hits, spelled_alike, units
+from dsh_conformance.oracle.model.text import hits, spelled_alike, units
 from dsh_conformance.vocabulary import Entry, Layer
 
 

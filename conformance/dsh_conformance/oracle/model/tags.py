@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from dsh_conformance.oracle.text import PADDING, units
+from dsh_conformance.oracle.model.text import PADDING, units
 from dsh_conformance.vocabulary import MAX_TAG_LENGTH, MAX_TAGS
 
 _CONTROL = re.compile("[\0-\x1f\x7f]")
