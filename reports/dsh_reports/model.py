@@ -24,7 +24,11 @@ class Implementation(TypedDict):
     impl: str
 
 
-class Run(TypedDict):
+class _OptionalInRun(TypedDict, total=False):
+    generated: str
+
+
+class Run(_OptionalInRun):
     profile: str
     seed: int
     sequences: int | None
@@ -43,7 +47,17 @@ class CapabilityRow(TypedDict):
     howToClaim: str
 
 
-class ClauseRow(TypedDict):
+class Link(TypedDict):
+    label: str
+    url: str
+
+
+class _OptionalInClauseRow(TypedDict, total=False):
+    links: list[Link]
+    ground: str
+
+
+class ClauseRow(_OptionalInClauseRow):
     id: str
     level: str
     area: str
@@ -57,7 +71,11 @@ class ClauseRow(TypedDict):
     failures: int
 
 
-class Finding(TypedDict):
+class _OptionalInFinding(TypedDict, total=False):
+    recurs: bool
+
+
+class Finding(_OptionalInFinding):
     clause: str
     caseId: str
     steps: list[str]
@@ -99,12 +117,13 @@ class Totals(TypedDict):
     calls: int
 
 
-class _OptionalMembers(TypedDict, total=False):
+class _OptionalInReport(TypedDict, total=False):
+    notes: list[str]
     plannedCases: list[str]
     baseline: BaselineReview
 
 
-class Report(_OptionalMembers):
+class Report(_OptionalInReport):
     format: int
     verdict: Verdict
     gaps: list[str]

@@ -38,6 +38,7 @@ def test_a_format_1_report_always_opens():
         (model.Run, SCHEMA["properties"]["run"]),
         (model.BaselineReview, SCHEMA["properties"]["baseline"]),
         (model.ClauseRow, SCHEMA["$defs"]["clause"]),
+        (model.Link, SCHEMA["$defs"]["link"]),
         (model.CapabilityRow, SCHEMA["$defs"]["capability"]),
         (model.Finding, SCHEMA["$defs"]["finding"]),
         (model.ErrorCodeRow, SCHEMA["$defs"]["errorCode"]),
