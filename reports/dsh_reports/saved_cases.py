@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-import shlex
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
 from dsh_reports.files import as_typed, write_text
 from dsh_reports.model import Finding, Report
+from dsh_reports.shell import command_line
 from dsh_reports.text import printable
 
 # The digests of the files that we wrote. A file that is not listed, or was edited since, is the user's.
@@ -34,7 +34,7 @@ class SavedCases:
     def replay_command(self, impl: str, finding: Finding) -> str:
         path = as_typed(self.path(finding))
         argument = f"./{path.as_posix()}" if str(path).startswith("-") else path.as_posix()
-        return printable(shlex.join(["dsh-conformance", "replay", f"--impl={impl}", argument]))
+        return printable(command_line(["dsh-conformance", "replay", f"--impl={impl}", argument]))
 
     def save(self, report: Report) -> None:
         current = set()
