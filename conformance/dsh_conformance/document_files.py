@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,8 +25,8 @@ class Located(NamedTuple):
 
 def read_documents(name: str) -> list[Located]:
     """The documents of a JSON or JSON Lines file, or of stdin for "-". Raises ValueError."""
-    text = jsontext.read_stream(sys.stdin.buffer) if name == "-" else jsontext.read_text(Path(name))
-    values = list(jsontext.values(text))
+    with nullcontext(sys.stdin.buffer) if name == "-" else jsontext.opened(Path(name)) as stream:
+        values = list(jsontext.values(stream))
     found: list[Located] = []
     for start, value in values:
         line = start if len(values) > 1 else None
