@@ -33,7 +33,7 @@ class Options:
     profile: str = "standard"
     seed: int = DEFAULT_SEED
     sequences: int | None = None
-    """How many sequences to generate, in place of the profile's own measure."""
+    """How many sequences to generate, if not the profile's own number."""
     seconds: float = DEEP_SECONDS
     """How long a deep run generates sequences."""
     strict: bool = False
@@ -47,7 +47,7 @@ class Options:
 
     @property
     def sequence_count(self) -> int | None:
-        """None when the clock decides."""
+        """How many sequences the run has, or None if it generates them until its time is up."""
         if self.profile == "quick":
             return 0
         return STANDARD_SEQUENCES if self.sequences is None and self.profile == "standard" else self.sequences

@@ -10,11 +10,12 @@ from functools import partial
 from typing import NamedTuple
 
 from dsh_adapters.base import AdapterError
-from dsh_conformance.cli.reaching import add_store_arguments, settings_from
+from dsh_conformance import calls
+from dsh_conformance.cli.store_arguments import add_store_arguments, settings_from
 from dsh_conformance.errors import explain
 from dsh_conformance.runner.alone import run_alone
 from dsh_conformance.runner.link import Link
-from dsh_conformance.runner.probe import FIRST_WRITE, LAYER, Probe, Stopped
+from dsh_conformance.runner.probe import FIRST_WRITE, Probe, Stopped
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.target import describe, open_link
 from dsh_fixtures.cases import Call
@@ -41,12 +42,14 @@ def run(args: argparse.Namespace) -> int:
         try:
             link = stack.enter_context(open_link(args.impl, settings))
         except AdapterError as error:
-            return _wrong("start", explain(error).split("\n"), "docs/adapters.md shows each form of --impl.")
+            return _print_failure(
+                "start", explain(error).split("\n"), "docs/adapters.md shows each form of --impl."
+            )
         print("ok     start")
         probe = Probe(link)
         for stage in _stages(link, probe):
-            if complaints := _complaints(stage):
-                return _wrong(stage.name, complaints, stage.hint)
+            if lines := _failure_lines(stage):
+                return _print_failure(stage.name, lines, stage.hint)
             print(f"ok     {stage.name}")
             if "core" not in probe.claims.capabilities:
                 break
@@ -55,13 +58,13 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _stages(link: Link, probe: Probe) -> list[Stage]:
-    def judged(call: Call) -> CaseResult:
+    def run_call(call: Call) -> CaseResult:
         javascript = "javascript" in probe.claims.capabilities
         return run_alone(link, {"id": "check", "calls": [call]}, javascript=javascript, singly=True)
 
     def first_write() -> CaseResult:
         probe.write()
-        return judged(FIRST_WRITE)
+        return run_call(FIRST_WRITE)
 
     return [
         Stage(
@@ -84,19 +87,20 @@ def _stages(link: Link, probe: Probe) -> list[Stage]:
         ),
         Stage(
             "one failure",
-            partial(judged, {**FIRST_WRITE, "input": {**LAYER, "text": ""}}),
+            partial(run_call, calls.add(("user", "user-global"), "", FIRST_WRITE["write"])),
             'A failure has a code and a message. On the wire it is {"error": {"code": ..., "message": ...}}.',
         ),
         Stage(
             "one approval",
-            partial(judged, {**FIRST_WRITE, "gate": {"outcome": "rejected"}}),
+            partial(run_call, calls.gated(FIRST_WRITE, "rejected")),
             "The gate answers with the call's gate.outcome. After `rejected` the store changes no entry, "
             "leaves an add-denied row and fails with WRITE_DENIED and that outcome.",
         ),
     ]
 
 
-def _complaints(stage: Stage) -> list[str]:
+def _failure_lines(stage: Stage) -> list[str]:
+    """Run the stage, and describe what went wrong in it."""
     try:
         result = stage.attempt()
     except Stopped as stop:
@@ -117,6 +121,6 @@ def _complaints(stage: Stage) -> list[str]:
     ]
 
 
-def _wrong(stage: str, complaints: list[str], hint: str) -> int:
-    print(f"WRONG  {stage}", *(f"  {line}" for line in complaints), f"  Hint: {hint}", sep="\n")
+def _print_failure(stage: str, lines: list[str], hint: str) -> int:
+    print(f"WRONG  {stage}", *(f"  {line}" for line in lines), f"  Hint: {hint}", sep="\n")
     return 1

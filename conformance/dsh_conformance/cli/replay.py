@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from dsh_conformance.cli import CANNOT_RUN
-from dsh_conformance.cli.reaching import add_store_arguments, settings_from
+from dsh_conformance.cli.store_arguments import add_store_arguments, settings_from
 from dsh_conformance.options import Options
 from dsh_conformance.runner.needs import needs
 from dsh_conformance.session import Session

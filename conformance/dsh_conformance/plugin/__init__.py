@@ -55,14 +55,14 @@ def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
 ) -> Generator[None, None, None]:
     if early_config.known_args_namespace.impl is not None:
-        from dsh_conformance.plugin.isolation import set_project_aside
+        from dsh_conformance.plugin.isolation import ignore_project_settings
 
-        set_project_aside(early_config, parser, args)
+        ignore_project_settings(early_config, parser, args)
     return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("impl") is not None and not config.getoption("help"):
-        from dsh_conformance.plugin.run import register
+        from dsh_conformance.plugin.registration import register
 
         register(config)

@@ -6,15 +6,15 @@ from collections.abc import Generator
 
 import pytest
 
-from dsh_conformance.plugin.distribution import attach_news
 from dsh_conformance.plugin.isolation import SUITE_ONLY
-from dsh_conformance.plugin.items import ROOT, Excuse, PartItem, SuiteCollector
+from dsh_conformance.plugin.items import ROOT, IsKnown, PartItem, SuiteCollector
+from dsh_conformance.plugin.workers import attach_results
 from dsh_conformance.session import Session
 
 
 class Execution:
-    def __init__(self, session: Session, excuses: Excuse, *, is_worker: bool) -> None:
-        self._session, self._excuses, self._is_worker = session, excuses, is_worker
+    def __init__(self, session: Session, is_known: IsKnown, *, is_worker: bool) -> None:
+        self._session, self._is_known, self._is_worker = session, is_known, is_worker
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
@@ -28,7 +28,7 @@ class Execution:
         report = yield
         if isinstance(collector, pytest.Session):
             suite = SuiteCollector.from_parent(
-                collector, name=ROOT, nodeid=ROOT, run=self._session, excuses=self._excuses
+                collector, name=ROOT, nodeid=ROOT, run=self._session, is_known=self._is_known
             )
             report.result.append(suite)
         return report
@@ -53,7 +53,7 @@ class Execution:
         if isinstance(item, PartItem) and item.outcome is not None:
             (results, complete), item.outcome = item.outcome, None
             if self._is_worker:
-                attach_news(report, self._session, item.part, results, complete)
+                attach_results(report, self._session, item.part, results, complete)
             else:
                 self._session.record(item.part, results, complete)
         return report

@@ -10,7 +10,7 @@ import pytest
 SUITE_ONLY = pytest.StashKey[bool]()
 
 
-def set_project_aside(config: pytest.Config, parser: pytest.Parser, args: list[str]) -> None:
+def ignore_project_settings(config: pytest.Config, parser: pytest.Parser, args: list[str]) -> None:
     """Unless test paths were typed, drop conftest files, and all of `addopts` but our own options."""
     typed = [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *map(str, config.invocation_params.args)]
     own, everything = parser.parse_known_args(typed), config.known_args_namespace

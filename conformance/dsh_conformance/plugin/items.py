@@ -15,18 +15,18 @@ from dsh_reports.text import printable
 
 ROOT = "dsh-conformance"
 _MOST_LINES = 8
-Excuse = Callable[[str, str, str], bool]
-"""Whether a clause's failure in a case of some origin is known."""
+IsKnown = Callable[[str, str, str], bool]
+"""Takes a clause, a case id and the case's origin, and says whether the baseline lists that failure."""
 
 
-class Failed(Exception):
-    """A failure that is fully told by its message."""
+class ItemFailed(Exception):
+    """A failure whose message says everything, so it is shown without a traceback."""
 
 
 class PartItem(pytest.Item):
-    def __init__(self, *, part: Part, run: Session, excuses: Excuse, **keywords: Any) -> None:
+    def __init__(self, *, part: Part, run: Session, is_known: IsKnown, **keywords: Any) -> None:
         super().__init__(**keywords)
-        self.part, self._run, self._excuses = part, run, excuses
+        self.part, self._run, self._is_known = part, run, is_known
         self.outcome: tuple[list[CaseResult], bool] | None = None
 
     def runtest(self) -> None:
@@ -34,7 +34,7 @@ class PartItem(pytest.Item):
         lines, known = [], set()
         for result in results:
             for clause, violation in result.violations.items():
-                if self._run.fails(clause) and self._excuses(clause, result.id, self.part.origin):
+                if self._run.fails(clause) and self._is_known(clause, result.id, self.part.origin):
                     known.add(clause)
                 elif self._run.fails(clause):
                     lines.append(
@@ -49,12 +49,12 @@ class PartItem(pytest.Item):
             lines.append(self._run.stopped)
         if lines:
             more = [f"and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
-            raise Failed("\n".join(map(printable, lines[:_MOST_LINES] + more)))
+            raise ItemFailed("\n".join(map(printable, lines[:_MOST_LINES] + more)))
         if known:
             pytest.xfail(f"known failure of {', '.join(sorted(known))}")
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        if isinstance(excinfo.value, Failed | pytest.xfail.Exception):
+        if isinstance(excinfo.value, ItemFailed | pytest.xfail.Exception):
             return str(excinfo.value)
         return super().repr_failure(excinfo, style)
 
@@ -63,9 +63,9 @@ class PartItem(pytest.Item):
 
 
 class SuiteCollector(pytest.Collector):
-    def __init__(self, *, run: Session, excuses: Excuse, **keywords: Any) -> None:
+    def __init__(self, *, run: Session, is_known: IsKnown, **keywords: Any) -> None:
         super().__init__(**keywords)
-        self._run, self._excuses = run, excuses
+        self._run, self._is_known = run, is_known
         self.add_marker(pytest.mark.filterwarnings("default"))
         if self.config.pluginmanager.hasplugin("timeout"):
             # The suite has its own time limits, and one item may do the waiting for many.
@@ -74,5 +74,5 @@ class SuiteCollector(pytest.Collector):
     def collect(self) -> Iterator[PartItem]:
         for part in self._run.parts:
             yield PartItem.from_parent(
-                self, name=printable(part.id), part=part, run=self._run, excuses=self._excuses
+                self, name=printable(part.id), part=part, run=self._run, is_known=self._is_known
             )

@@ -29,12 +29,12 @@ def start_worker(impl: str, options: Options, given: dict[str, Any]) -> Session:
     return session
 
 
-def attach_news(
+def attach_results(
     report: pytest.TestReport, worker: Session, part: Part, results: list[CaseResult], complete: bool
 ) -> None:
     # An attribute crosses xdist as a user property does, but stays out of JUnit files.
-    news = [part.id, [vars(result) for result in results], complete, worker.stopped, worker.tally.problems]
-    setattr(report, _KEY, json.dumps(news))
+    message = [part.id, [vars(result) for result in results], complete, worker.stopped, worker.tally.problems]
+    setattr(report, _KEY, json.dumps(message))
 
 
 class Controller:
@@ -52,9 +52,9 @@ class Controller:
         self._session.selected = {name for name in self._parts if f"{ROOT}::{printable(name)}" in collected}
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if news := vars(report).pop(_KEY, None):
+        if message := vars(report).pop(_KEY, None):
             session = self._session
-            name, results, complete, stopped, problems = json.loads(news)
+            name, results, complete, stopped, problems = json.loads(message)
             session.record(self._parts[name], [CaseResult.from_json(result) for result in results], complete)
             if stopped and not session.stopped:
                 session.stopped = stopped

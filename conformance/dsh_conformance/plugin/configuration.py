@@ -1,4 +1,4 @@
-"""Reads the plugin's options from the command line and the ini file, and refuses what makes no sense."""
+"""Reads the plugin's options from the command line and the ini file, and checks their values."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ DEFAULT_FOLDER = "conformance-report"
 _MOST_SEQUENCES = 1_000_000
 
 
-class Choices:
+class Configuration:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
 
@@ -26,7 +26,7 @@ class Choices:
         return self._config.getoption(f"impl_{name}") or self._config.getini(f"impl_{name}") or None
 
     def paths(self, name: str) -> list[Path]:
-        """A typed path is relative to the current folder, and one in the ini file to that file."""
+        """A path in the ini file is relative to that file. Any other is relative to the current folder."""
         config, given = self._config, self.value(name) or []
         typed = config.getoption(f"impl_{name}")
         base = config.invocation_params.dir if typed or config.inipath is None else config.inipath.parent
@@ -46,13 +46,15 @@ class Choices:
                 raise CannotRun(
                     f"--impl-require names {name!r}; the capabilities are {', '.join(CAPABILITIES)}"
                 )
-        seed = secrets.randbelow(10**9) if self.value("seed") == "random" else self._whole("seed", 2**53)
+        seed = (
+            secrets.randbelow(10**9) if self.value("seed") == "random" else self._whole_number("seed", 2**53)
+        )
         if self._config.getoption("impl_time") and (profile != "deep" or self.value("sequences")):
             raise CannotRun("--impl-time applies only to --impl-profile=deep, without --impl-sequences")
         return Options(
             profile=profile,
             seed=DEFAULT_SEED if seed is None else seed,
-            sequences=self._whole("sequences", _MOST_SEQUENCES),
+            sequences=self._whole_number("sequences", _MOST_SEQUENCES),
             seconds=seconds_from("--impl-time", self.value("time") or DEEP_SECONDS),
             strict=bool(self.value("strict")),
             require=required,
@@ -65,7 +67,7 @@ class Choices:
             ),
         )
 
-    def _whole(self, name: str, most: int) -> int | None:
+    def _whole_number(self, name: str, most: int) -> int | None:
         given = self.value(name)
         if given is not None and not (given.isdecimal() and len(given) < 20 and int(given) <= most):
             raise CannotRun(f"--impl-{name} is {given!r}; it has to be a whole number from 0 to {most}")
