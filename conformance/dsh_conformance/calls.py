@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dsh_conformance.vocabulary import ALLOWED, Json, Layer, named
-from dsh_fixtures.cases import Call, Gate, Op
+from dsh_fixtures.cases import Call, CoreWrite, Gate, Op
 
 
 def session(name: str, cwd: str | None = None, preset: str | None = None) -> Json:
@@ -41,6 +41,21 @@ def consolidate(layer: Layer, matches: list[str], text: str, write: Json, **fiel
     return write_call("consolidate", entry_input(layer, text, matches=matches, **fields), write)
 
 
+def core_write(op: CoreWrite, layer: Layer, matches: list[str], texts: list[str], write: Json) -> Call:
+    """Any of the five writes. Each takes as many of the matches and texts as it has a use for."""
+    match op:
+        case "add":
+            return add(layer, texts[0], write)
+        case "seed":
+            return seed([entry_input(layer, text) for text in texts], write)
+        case "replace":
+            return replace(layer, matches[0], texts[0], write)
+        case "remove":
+            return remove(layer, matches[0], write)
+        case "consolidate":
+            return consolidate(layer, matches, texts[0], write)
+
+
 def query(wanted: Json, options: Json | None = None) -> Call:
     call: Call = {"op": "query", "input": wanted}
     return call if options is None else {**call, "options": options}
@@ -50,3 +65,8 @@ def gated(call: Call, outcome: object = ALLOWED, during: list[Call] | None = Non
     """The write with a gate that makes the calls in `during`, and then gives this answer."""
     gate: Gate = {"outcome": outcome}
     return {**call, "gate": gate if during is None else {**gate, "during": during}}
+
+
+def unwatched(call: Call) -> Call:
+    """The call, without the reads that the runner would make after it."""
+    return {**call, "watch": False}

@@ -1,1 +1,1 @@
-"""Cases that nobody wrote: sequences steered by the model, kills, and schema fuzzing."""
+"""Generates cases from a seed: call sequences, kills during writes, and inputs fuzzed from the schema."""

@@ -11,7 +11,7 @@ from pathlib import Path
 def main(seed: str, scale: str, *families: str) -> None:
     # Loading Hypothesis makes many objects and no garbage, and the store needs the processor.
     gc.disable()
-    from dsh_conformance.generate.fuzz_cases import family_cases
+    from dsh_conformance.generate.fuzz.cases import family_cases
 
     gc.freeze()
     gc.enable()

@@ -58,14 +58,14 @@ def types_of(schema: Json) -> list[str]:
     return [types] if isinstance(types, str) else list(types)
 
 
-def steered(schema: Json, name: str = "") -> Json:
-    """A part of the schema whose values are worth storing, and meet none of the open choices."""
+def narrowed(schema: Json, name: str = "") -> Json:
+    """The schema, narrowed to values that are worth storing and that raise none of the open choices."""
     types = types_of(schema)
     if "properties" in schema:
-        members = {member: steered(value, member) for member, value in schema["properties"].items()}
+        members = {member: narrowed(value, member) for member, value in schema["properties"].items()}
         return schema | {"properties": members}
     if "array" in types:
-        items = steered(schema["items"], name)
+        items = narrowed(schema["items"], name)
         if name == "tags":
             return schema | {"items": items}
         fewest = schema.get("minItems", 1)

@@ -38,7 +38,7 @@ class Fuzzer:
         # Cases and errors go to files: the child would stall on a pipe that nobody reads yet.
         with self._file("stderr").open("wb") as stderr:
             self._child = subprocess.Popen(
-                [sys.executable, "-m", f"{__package__}.fuzz_child", str(seed), str(scale), *families],
+                [sys.executable, "-m", f"{__package__}.child", str(seed), str(scale), *families],
                 cwd=self._folder.name,
                 env=_environment(),
                 stdin=subprocess.DEVNULL,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any, NamedTuple
 
-from dsh_conformance.generate.fuzz_schemas import steered, types_of
+from dsh_conformance.generate.fuzz.schemas import narrowed, types_of
 from dsh_conformance.vocabulary import MAX_MATCHES, Json
 
 ITEM = "*"
@@ -26,7 +26,7 @@ _OF_TYPE: dict[str, Json] = {
 _UNKNOWN_NAMES = ("score", "metadata", "Text", "", "__proto__")
 
 
-class Break(NamedTuple):
+class Violation(NamedTuple):
     path: tuple[str, ...]
     keyword: str
     schema: Json
@@ -40,6 +40,7 @@ class Break(NamedTuple):
         return next((step for step in reversed(self.path) if step != ITEM), "")
 
     def applied(self, document: Any, drawn: Any, random: Random) -> Any:
+        """A copy of the document, with this constraint broken by the value that was drawn."""
         holder: Any = [copy.deepcopy(document)]
         root = holder
         key: Any = 0
@@ -60,26 +61,24 @@ class Break(NamedTuple):
         return root[0]
 
 
-def breaks(schema: Json, path: tuple[str, ...] = ()) -> Iterator[Break]:
-    for keyword, bad in _violations(schema, path[-1] if path else ""):
-        yield Break(path, keyword, bad)
+def violations(schema: Json, path: tuple[str, ...] = ()) -> Iterator[Violation]:
+    for keyword, bad in _bad_values(schema, path[-1] if path else ""):
+        yield Violation(path, keyword, bad)
     for name, member in schema.get("properties", {}).items():
-        yield from breaks(member, (*path, name))
+        yield from violations(member, (*path, name))
     if "items" in schema:
-        yield from breaks(schema["items"], (*path, ITEM))
+        yield from violations(schema["items"], (*path, ITEM))
 
 
-def _violations(schema: Json, name: str) -> Iterator[tuple[str, Json]]:
+def _bad_values(schema: Json, name: str) -> Iterator[tuple[str, Json]]:
     def sized(size: int) -> Json:
-        return steered(schema, name) | {"minItems": size, "maxItems": size}
+        return narrowed(schema, name) | {"minItems": size, "maxItems": size}
 
     for keyword, value in schema.items():
         match keyword:
             case "type":
-                yield (
-                    keyword,
-                    {"anyOf": [bad for kind, bad in _OF_TYPE.items() if kind not in types_of(schema)]},
-                )
+                others = [bad for kind, bad in _OF_TYPE.items() if kind not in types_of(schema)]
+                yield keyword, {"anyOf": others}
             case "required":
                 yield from ((keyword, {"const": member}) for member in value)
             case "additionalProperties":

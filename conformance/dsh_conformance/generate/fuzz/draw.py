@@ -13,8 +13,8 @@ from hypothesis_jsonschema import from_schema
 
 from dsh_conformance.vocabulary import MAX_TAG_LENGTH, Json
 
-# Hypothesis mixes in constants from modules outside site-packages, and has no setting against it. A seed
-# would then give other cases in an editable install than in a wheel.
+# Hypothesis mixes in the constants of modules outside site-packages, so a seed would give other cases in an
+# editable install than in a wheel. It has no setting against that. A run imports this only in the child.
 vars(providers)["is_local_module_file"] = lambda path: False
 
 _SCRIPTS = "tea Project NOTE 喜欢 简洁 かな 한글 ไทย עברית عربي हिन्दी Москва λόγος Straße İz é 😀 👩‍👧 🇯🇵 𠮷"

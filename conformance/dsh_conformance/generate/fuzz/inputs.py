@@ -1,4 +1,4 @@
-"""Valid inputs and inputs with one constraint broken, each labelled by two validators."""
+"""Valid inputs and inputs with one constraint broken, each confirmed by two validators."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import jsonschema
 import jsonschema_rs
 
-from dsh_conformance.generate.fuzz_breaks import Break, breaks
-from dsh_conformance.generate.fuzz_draw import draw
-from dsh_conformance.generate.fuzz_schemas import schemas, steered
+from dsh_conformance.generate.fuzz.draw import draw
+from dsh_conformance.generate.fuzz.schemas import narrowed, schemas
+from dsh_conformance.generate.fuzz.violations import Violation, violations
 from dsh_conformance.oracle.model.text import units
 from dsh_conformance.vocabulary import LAYERS, Json
 
@@ -24,25 +24,24 @@ class Input(NamedTuple):
     value: Any
     original: Any
     """The valid input that it was made from, or itself."""
-    broken: Break | None = None
-    drawn: Any = None
-    """What the break put in."""
+    violation: Violation | None = None
 
 
 def inputs(
-    name: str, valid: int, broken: int, random: Random, wanted: Callable[[Break], bool] = lambda _: True
+    name: str, valid: int, broken: int, random: Random, wanted: Callable[[Violation], bool] = lambda _: True
 ) -> list[Input]:
     """That many inputs for one schema. No constraint is broken twice before each has been broken once."""
     schema = schemas()[name]
-    originals = [_settled(value, name) for value in _drawn([steered(schema)] * valid, random)]
-    ways = list(filter(wanted, breaks(schema)))
-    random.shuffle(ways)
-    chosen = [ways[index % len(ways)] for index in range(broken)]
+    originals = [_meeting_the_prose(value, name) for value in _drawn([narrowed(schema)] * valid, random)]
+    possible = list(filter(wanted, violations(schema)))
+    random.shuffle(possible)
+    chosen = [possible[index % len(possible)] for index in range(broken)]
     made = [Input(original, original) for original in originals]
-    for way, drawn in zip(chosen, _drawn([way.schema for way in chosen], random), strict=True):
+    bad_values = _drawn([violation.schema for violation in chosen], random)
+    for violation, drawn in zip(chosen, bad_values, strict=True):
         original = random.choice(originals)
-        made.append(Input(way.applied(original, drawn, random), original, way, drawn))
-    return [item for item in made if is_labelled_truly(name, item)]
+        made.append(Input(violation.applied(original, drawn, random), original, violation))
+    return [item for item in made if validators_agree(name, item)]
 
 
 def _drawn(wanted: list[Json], random: Random) -> list[Any]:
@@ -50,7 +49,7 @@ def _drawn(wanted: list[Json], random: Random) -> list[Any]:
     return [value for batch in batches for value in draw(batch, random.getrandbits(64))]
 
 
-def is_labelled_truly(name: str, item: Input) -> bool:
+def validators_agree(name: str, item: Input) -> bool:
     """Whether both validators find no fault in a valid input, and only the intended one in a broken input."""
     slow, fast = _validators(name)
     first = {(tuple(error.absolute_path), str(error.validator)) for error in slow.iter_errors(item.value)}
@@ -60,7 +59,7 @@ def is_labelled_truly(name: str, item: Input) -> bool:
     for found in (first, second):
         # A value of the wrong type is not in its enum either, which is no second fault.
         keywords = [keyword for path, keyword in found if keyword == "type" or (path, "type") not in found]
-        if keywords != ([item.broken.keyword] if item.broken else []):
+        if keywords != ([item.violation.keyword] if item.violation else []):
             return False
     return True
 
@@ -74,10 +73,10 @@ def _validators(name: str) -> tuple[jsonschema.Draft202012Validator, jsonschema_
     )
 
 
-def _settled(value: Any, name: str) -> Any:
+def _meeting_the_prose(value: Any, name: str) -> Any:
     """The value, changed to meet the rules that only the prose states."""
     if isinstance(value, list):
-        return [_settled(item, name) for item in value]
+        return [_meeting_the_prose(item, name) for item in value]
     value = dict(value)
     if "tags" in value:
         value["tags"] = list({tag.casefold(): tag for tag in value["tags"]}.values())
@@ -91,8 +90,8 @@ def _settled(value: Any, name: str) -> Any:
     elif value.get("scope") == "user-global":
         value.pop("workspaceKey", None)
     if "entries" in value:
-        entries = list({entry["id"].lower(): _settled(entry, name) for entry in value["entries"]}.values())
-        value["entries"] = entries
+        by_id = {entry["id"].lower(): _meeting_the_prose(entry, name) for entry in value["entries"]}
+        value["entries"] = entries = list(by_id.values())
         value["budgets"] = [
             row | {"track": track, "scope": scope, "used": _used(entries, track, scope)}
             for row, (track, scope) in zip(value["budgets"], LAYERS, strict=True)
