@@ -1,4 +1,4 @@
-"""Whole runs on the catalogues in tests/variants. See docs/detection.md."""
+"""Makes whole runs on the stores in tests/variants. See docs/detection.md."""
 
 import argparse
 import sys
@@ -6,16 +6,16 @@ from fnmatch import fnmatch
 from functools import partial
 
 from dsh_conformance import api
-from tests.variants.catalogue import LEGAL, SNEAKY
+from tests.variants.catalogue import COMBINED, LEGAL, SNEAKY
 
 SEEDED = {
     "reference": "reference",
     "example": "node:adapters/examples/store.mjs",
-    "combined": LEGAL["combined"],
+    "combined": COMBINED["combined"],
 }
 SEEDS = 20
 DEEP_SECONDS = 5
-# The first sequences of a deep run are those of a standard run, so another seed makes it show more.
+# With the default seed, a deep run would begin by repeating the sequences of a standard run.
 DEEP_SEED = 101
 
 
@@ -36,7 +36,7 @@ def miss(impl):
 def trials(group):
     """The name of each run, and a function that makes it and says what was wrong."""
     if group == "sneaky":
-        return {name: partial(miss, impl) for name, impl in SNEAKY.items()}
+        return {name: partial(miss, variant.make_provider) for name, variant in SNEAKY.items()}
     if group == "seeds":
         return {
             f"{name}/{seed}": partial(false_alarm, impl, seed=seed)
@@ -44,7 +44,8 @@ def trials(group):
             for name, impl in SEEDED.items()
         }
     deep = {"profile": "deep", "seed": DEEP_SEED, "seconds": DEEP_SECONDS} if group == "deep" else {}
-    return {name: partial(false_alarm, impl, **deep) for name, impl in LEGAL.items()}
+    legal = {name: variant.make_provider for name, variant in LEGAL.items()} | COMBINED
+    return {name: partial(false_alarm, impl, **deep) for name, impl in legal.items()}
 
 
 def main():

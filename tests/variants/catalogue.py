@@ -3,12 +3,11 @@
 from importlib import import_module
 from pathlib import Path
 
-from tests.variants.kit import FAULTY, LEGAL, SNEAKY, combination, factory
+from tests.variants.kit import FAULTY, LEGAL, SNEAKY, combination
 
 for path in sorted(Path(__file__).parent.glob("*/*.py")):
     import_module(f"tests.variants.{path.parent.name}.{path.stem}")
 
-LEGAL["combined"] = factory(combination(0))
-LEGAL["combined_otherwise"] = factory(combination(-1))
+COMBINED = {"combined": combination(0), "combined_otherwise": combination(-1)}
 
-globals().update({name: faulty.make_provider for name, faulty in FAULTY.items()}, **SNEAKY, **LEGAL)
+globals().update({name: entry.make_provider for name, entry in (FAULTY | SNEAKY | LEGAL).items()}, **COMBINED)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from dsh_conformance.reference.errors import StoreError
 from dsh_conformance.reference.provider import Provider
+from tests.variants.hints import no_hint
 
 INSERTS = ("add", "seed")
 CREATES = (*INSERTS, "consolidate")
@@ -26,6 +27,8 @@ OPTIONAL = ("mark_newer", "export_envelope", "import_envelope", "validate", "pro
 
 class Variant(Provider):
     operations = (*WRITES, *READS, *OPTIONAL, "close")
+    # The capabilities that the suite should find unclaimed.
+    lacks = frozenset()
 
     def __init__(self, options):
         self.path = Path(options["dbPath"])
@@ -128,10 +131,23 @@ class Faulty(NamedTuple):
     operation: str | None = None
 
 
+class Sneaky(NamedTuple):
+    make_provider: Callable
+    hint: Callable
+
+
+class Legal(NamedTuple):
+    choice: str
+    clauses: tuple[str, ...]
+    document: str | None
+    make_provider: Callable
+    lacks: frozenset[str]
+
+
 FAULTY: dict[str, Faulty] = {}
-SNEAKY: dict[str, Callable] = {}
-LEGAL: dict[str, Callable] = {}
-CHOICES: dict[str, list[type]] = {}
+SNEAKY: dict[str, Sneaky] = {}
+LEGAL: dict[str, Legal] = {}
+ALTERNATIVES: dict[str, list[type]] = {}
 
 
 def name_of(variant):
@@ -160,23 +176,33 @@ def breaks(clause, on=()):
     return decorate
 
 
-def sneaky(variant):
-    enter(SNEAKY, name_of(variant), factory(variant))
-    return variant
-
-
-def legal(choice=None):
-    """Enter a legal variant. Those with the same `choice` are alternatives; those with none stand alone."""
+def sneaky(hint=no_hint):
+    """Enter a variant that generated sequences must catch. Those that `hint` scores highest go first."""
 
     def decorate(variant):
-        enter(LEGAL, name_of(variant), factory(variant))
-        if choice:
-            CHOICES.setdefault(choice, []).append(variant)
+        enter(SNEAKY, name_of(variant), Sneaky(factory(variant), hint))
+        return variant
+
+    return decorate
+
+
+def legal(choice, *clauses, document=None, alone=False):
+    """Enter a legal variant, which is run on the written cases for these clauses.
+
+    `choice` is a few words for what it chooses, quoted from the ledger if that lists the choice. Variants
+    with the same words are alternatives. One that is `alone` cannot be combined with others. `document`
+    names an input document that shows the choice, since documents are filed under no clause.
+    """
+
+    def decorate(variant):
+        enter(LEGAL, name_of(variant), Legal(choice, clauses, document, factory(variant), variant.lacks))
+        if not alone:
+            ALTERNATIVES.setdefault(choice, []).append(variant)
         return variant
 
     return decorate
 
 
 def combination(position):
-    """The variant that takes the alternative at this position in every choice."""
-    return type("Combined", tuple(variants[position] for variants in CHOICES.values()), {})
+    """A factory for the variant that takes the alternative at this position in every choice."""
+    return factory(type("Combined", tuple(variants[position] for variants in ALTERNATIVES.values()), {}))

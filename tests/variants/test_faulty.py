@@ -1,6 +1,7 @@
 """Every clause has a faulty variant, and the written cases catch each one under its clause."""
 
 import shlex
+import shutil
 import sys
 from functools import cache
 from pathlib import Path
@@ -20,8 +21,8 @@ from tests.variants.kit import WRITES
 HERE = Path(__file__).parent
 JAVASCRIPT = sorted(HERE.glob("javascript/*.mjs"))
 FOUND_BY_KILLING = [name for name, faulty in FAULTY.items() if CLAUSES[faulty.clause].by_chance]
-# A fault in storing or matching text shows here, under the clause of the operation that it spoils.
-NEIGHBOURS = ("valid/text/", "valid/match/")
+# A fault in storing, matching or finding text shows here, under the clause of the operation that it spoils.
+NEIGHBOURS = ("valid/text/", "valid/match/", "valid/query/")
 every_case = cache(written_cases)
 
 
@@ -67,6 +68,7 @@ def test_fault_is_caught_by_a_kill(name, monkeypatch):
     assert is_caught(f"cmd:{shlex.join(serve)}", FAULTY[name].clause, cases)
 
 
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not on PATH")
 @pytest.mark.parametrize("module", JAVASCRIPT, ids=lambda module: module.stem)
 def test_wrong_calling_convention_is_caught(module):
     clause = "contract.javascript"

@@ -1,40 +1,117 @@
-"""No legal variant fails a clause. `python -m benchmarks.variants` puts each through whole runs."""
+"""Each legal variant passes the written cases for its choice, and the suite can see that it chose."""
+
+from functools import cache
+from pathlib import Path
 
 import pytest
 
 from dsh_adapters.base import Settings
 from dsh_conformance import api
-from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.reference import make_provider as reference
 from dsh_conformance.runner.needs import needs
 from dsh_conformance.suite import written_cases
 from dsh_conformance.target import open_link
-from tests.variants.catalogue import LEGAL
+from dsh_fixtures.corpus import read_cases
+from dsh_fixtures.ledger import CLAUSES
+from tests.variants.catalogue import COMBINED, LEGAL
+from tests.variants.kit import Variant, factory
+from tests.variants.recording import record
+from tests.variants.traits import TRAITS
 
-SAMPLE_SIZE = 8
-LOCKING = ["locks_during_approval", "locks_reentrantly", "locks_all_stores_at_once", "queues_awaited_calls"]
+CHOICES_WITHOUT_A_VARIANT = (
+    # No case sends such a key.
+    "a key in the input of replace, remove or consolidate",
+    # Every store does this, so there is no other way to take.
+    "repeated replace succeeds again",
+    # SQLite decides this, below anything that a variant can override.
+    "half-written tail",
+)
+
+
+@cache
+def every_case():
+    """The suite's written cases, and ours for the choices that none of those shows."""
+    return written_cases() + read_cases(Path(__file__).parent / "legal" / "cases.json")
+
+
+def cases_for(variant):
+    def is_aimed(case):
+        carries_document = case["id"].endswith(f"/{variant.document}/add-and-seed")
+        return carries_document or set(variant.clauses).intersection(case.get("clauses", ()))
+
+    return [case for case in every_case() if is_aimed(case) and not needs(case) & variant.lacks]
+
+
+def passing_replies(make_provider, cases):
+    """The replies to each case, by its id. Every case must pass."""
+    replies = {}
+    with open_link(make_provider, Settings()) as link:
+        for case in cases:
+            result, replies[case["id"]] = record(link, case)
+            assert (result.judged, result.violations, result.surprise) == (True, {}, ""), case["id"]
+    return replies
 
 
 @pytest.fixture(scope="module")
-def core_cases():
-    return [case for case in written_cases() if needs(case) == {"core"} and len(repr(case)) < 3000]
+def differing_cases():
+    """A function that gives the ids of the cases in which a store's replies are not the reference store's."""
+    expected = {}
+
+    def compare(make_provider, cases):
+        expected.update(passing_replies(reference, [case for case in cases if case["id"] not in expected]))
+        replies = passing_replies(make_provider, cases)
+        return [case_id for case_id in replies if replies[case_id] != expected[case_id]]
+
+    return compare
 
 
-@pytest.mark.parametrize(("position", "name"), list(enumerate(LEGAL)), ids=list(LEGAL))
-def test_variant_passes_a_sample(core_cases, position, name):
-    stride = len(core_cases) // SAMPLE_SIZE
-    with open_link(LEGAL[name], Settings()) as link:
-        for case in core_cases[position % stride :: stride]:
-            result = run_alone(link, case, javascript=False)
-            assert (result.judged, result.violations, result.surprise) == (True, {}, ""), case["id"]
+@pytest.mark.parametrize("name", LEGAL)
+def test_variant_passes_the_cases_for_its_choice_and_differs(name, differing_cases):
+    variant = LEGAL[name]
+    cases = cases_for(variant)
+    assert cases
+    assert set(variant.clauses) <= set(CLAUSES)
+    differing = differing_cases(variant.make_provider, cases)
+    # The tests below show the differences that are not in a reply.
+    assert differing or variant.lacks or name in TRAITS, "no written case for its clauses shows the choice"
 
 
-@pytest.mark.parametrize("name", LOCKING)
-def test_store_that_locks_during_approval_does_not_claim_interleaving(name):
-    report = api.run(LEGAL[name], profile="quick", select=lambda case: "/interleaving/" in case["id"])
-    statuses = {capability["id"]: capability["status"] for capability in report["capabilities"]}
-    assert (statuses["interleaving"], report["findings"], report["problems"]) == ("not-claimed", [], [])
+def test_variant_that_changes_nothing_does_not_differ(differing_cases):
+    cases = {case["id"]: case for variant in LEGAL.values() for case in cases_for(variant)}
+    assert differing_cases(factory(Variant), cases.values()) == []
+
+
+@pytest.mark.parametrize("name", TRAITS)
+def test_variant_has_a_trait_that_the_reference_store_lacks(name, tmp_path):
+    has_trait = TRAITS[name]
+    assert has_trait(LEGAL[name].make_provider, tmp_path / "variant")
+    assert not has_trait(reference, tmp_path / "reference")
+
+
+@pytest.mark.parametrize("name", [name for name, variant in LEGAL.items() if variant.lacks])
+def test_variant_passes_without_the_capabilities_that_it_lacks(name):
+    variant = LEGAL[name]
+    ids = {case["id"] for case in cases_for(variant._replace(lacks=frozenset()))}
+    report = api.run(variant.make_provider, profile="quick", select=lambda case: case["id"] in ids)
+    unclaimed = {row["id"] for row in report["capabilities"] if row["status"] == "not-claimed"}
+    assert (unclaimed, report["findings"], report["problems"]) == (variant.lacks, [], [])
+
+
+def test_each_open_choice_in_the_ledger_has_a_variant():
+    taken = {
+        choice
+        for variant in LEGAL.values()
+        for clause in variant.clauses
+        for choice in CLAUSES[clause].open
+        if variant.choice.lower() in choice.lower()
+    }
+    left = {choice for clause in CLAUSES.values() for choice in clause.open} - taken
+    assert [
+        choice for choice in left if not any(words in choice for words in CHOICES_WITHOUT_A_VARIANT)
+    ] == []
+    assert len(left) == len(CHOICES_WITHOUT_A_VARIANT)
 
 
 def test_store_that_takes_every_open_choice_is_conformant():
-    report = api.run(LEGAL["combined"], strict=True, shrink=False)
+    report = api.run(COMBINED["combined"], strict=True, shrink=False)
     assert (report["verdict"], report["findings"]) == ("conformant", [])

@@ -128,3 +128,10 @@ class OmitsEmptyLayers(Variant):
 class ReportsRoomLeftAsUsed(Variant):
     def budgets(self):
         return [row | {"used": abs(row["limit"] - row["used"])} for row in super().budgets()]
+
+
+@breaks("budget.hard")
+class TakesLimitOfZeroAsNone(Variant):
+    def check_budget(self, change):
+        if all(self.limits[entry["track"], entry["scope"]] for entry in change.added):
+            super().check_budget(change)

@@ -1,6 +1,7 @@
 """Stores that get a field of an entry wrong."""
 
 import html
+import re
 import unicodedata
 import uuid
 
@@ -185,3 +186,21 @@ class CutsLongTags(Variant):
 class RefusesSixteenTags(Variant):
     def stored(self, entry):
         require(len(entry["tags"]) < 16, "too many tags")
+
+
+@breaks("entry.text")
+class StoresDigitsAsNumbers(Variant):
+    def stored(self, entry):
+        if re.fullmatch("[0-9]{1,18}", entry["text"]):
+            entry["text"] = str(int(entry["text"]))
+
+
+@breaks("entry.workspace-key")
+class RemembersFirstCwdOfASession(Variant):
+    def __init__(self, options):
+        super().__init__(options)
+        self.homes = {}
+
+    def new_entry(self, draft, writer):
+        home = self.homes.setdefault(writer.session_id, writer.workspace_key)
+        return super().new_entry(draft, writer._replace(workspace_key=home))

@@ -153,3 +153,25 @@ class CountsOtherAgentsHits(Variant):
     def query(self, given=None, options=None):
         total = sum(self.is_hit(entry, given or {}, {}) for entry in self.list_entries())
         return super().query(given, options) | {"total": total}
+
+
+@breaks("match.literal")
+class FoldsBracketsLikeLetters(Variant):
+    def contains(self, text, part):
+        fold = str.maketrans("[\\]^@", "{|}~`")
+        return super().contains(text.translate(fold), part.translate(fold))
+
+
+@breaks("visibility.no-interference")
+class SeesWorkspacesByPrefix(Variant):
+    def sees(self, writer, entry):
+        inside = writer.workspace_key and entry["workspaceKey"].startswith(writer.workspace_key)
+        return super().sees(writer, entry | ({"workspaceKey": writer.workspace_key} if inside else {}))
+
+
+@breaks("visibility.no-interference")
+class SeesAgentsByPrefix(Variant):
+    def sees(self, writer, entry):
+        return super().sees(
+            writer, entry | ({"agentKey": ""} if entry["agentKey"] in writer.agent_key else {})
+        )

@@ -95,3 +95,25 @@ class FindsNothingInUnknownTrack(Variant):
         if isinstance(given, dict) and given.get("track", "user") not in inputs.TRACKS:
             return {"entries": [], "total": 0, "truncated": False}
         return super().query(given, options)
+
+
+@breaks("query.recall")
+class StampsOnlyFirstRecall(Variant):
+    def recall(self, page):
+        for entry in page:
+            stamp = entry["lastRecalled"] or self.now()
+            self.database.update(entry | {"recallCount": entry["recallCount"] + 1, "lastRecalled": stamp})
+
+
+@breaks("visibility.query")
+class CachesHitsForAllAgents(Variant):
+    def __init__(self, options):
+        super().__init__(options)
+        self.hits = {}
+
+    def is_hit(self, entry, wanted, options):
+        return self.hits.setdefault((entry["id"], repr(wanted)), super().is_hit(entry, wanted, options))
+
+    def apply(self, change):
+        super().apply(change)
+        self.hits.clear()

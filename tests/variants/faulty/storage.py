@@ -124,3 +124,34 @@ class SavesAuditOnlyOnClose(Variant):
     def close(self):
         self.database.run("INSERT OR IGNORE INTO main.audit SELECT * FROM temp.audit")
         super().close()
+
+
+@breaks("store.reopen")
+class SavesTagsJoinedByCommas(Variant):
+    def close(self):
+        for entry in self.list_entries():
+            if entry["tags"]:
+                self.database.update(entry | {"tags": ",".join(entry["tags"]).split(",")})
+        super().close()
+
+
+@breaks("store.reopen")
+class BringsBackRemovedEntryOnReopen(Variant):
+    removed = ()
+
+    def apply(self, change):
+        super().apply(change)
+        self.removed = change.removed if change.action == "remove" else ()
+
+    def close(self):
+        for entry in self.removed:
+            self.database.insert(entry, self.size(entry["text"]))
+        super().close()
+
+
+@breaks("store.reopen")
+class ForgetsVersionsOnClose(Variant):
+    def close(self):
+        for entry in self.list_entries():
+            self.database.update(entry | {"version": min(entry["version"], 2)})
+        super().close()

@@ -6,39 +6,39 @@ from dsh_conformance.reference.store import ALLOWED
 from tests.variants.kit import WRITES, Variant, legal
 
 
-@legal("order of rows")
+@legal("order in which `auditList` returns rows", "audit.seq", "audit.limit")
 class ListsOldestRowFirst(Variant):
     def audit_list(self, limit):
         return super().audit_list(limit)[::-1]
 
 
-@legal("order of rows")
+@legal("order in which `auditList` returns rows", "audit.seq", "audit.limit")
 class ShufflesRows(Variant):
     def audit_list(self, limit):
         rows = super().audit_list(limit)
         return random.sample(rows, len(rows))
 
 
-@legal("seq")
+@legal("first `seq`, and gaps", "audit.seq")
 class LeavesGapsInSeq(Variant):
     def audit_list(self, limit):
         return [row | {"seq": 5000 + row["seq"] ** 2} for row in super().audit_list(limit)]
 
 
-@legal("seq")
+@legal("first `seq`, and gaps", "audit.seq")
 class CountsSeqFromZero(Variant):
     def audit_list(self, limit):
         return [row | {"seq": row["seq"] - 1} for row in super().audit_list(limit)]
 
 
-@legal("wording of outcomes")
+@legal("wording of outcomes", "audit.outcome")
 class ExplainsOutcomes(Variant):
     def audit(self, action, session_id, **facts):
         outcome = facts.get("outcome") and f"the gate said {facts['outcome']} (policy: ask)"
         super().audit(action, session_id, **facts | {"outcome": outcome})
 
 
-@legal("actions of batches")
+@legal("actions of a batch's rows", "audit.consolidate", "seed.batch")
 class AuditsBatchesAsSingleWrites(Variant):
     def audit_change(self, change, writer):
         if change.action in ("seed", "consolidate"):
@@ -47,7 +47,7 @@ class AuditsBatchesAsSingleWrites(Variant):
         super().audit_change(change, writer)
 
 
-@legal("actions of batches")
+@legal("actions of a batch's rows", "audit.consolidate", "seed.batch")
 class NamesEachPartOfABatch(Variant):
     def audit_change(self, change, writer):
         if change.action in ("seed", "consolidate"):
@@ -56,7 +56,7 @@ class NamesEachPartOfABatch(Variant):
         super().audit_change(change, writer)
 
 
-@legal("batch summaries")
+@legal("a whole batch", "audit.write")
 class SummarizesBatches(Variant):
     def audit_change(self, change, writer):
         super().audit_change(change, writer)
@@ -64,7 +64,7 @@ class SummarizesBatches(Variant):
             self.audit(change.action, writer.session_id, text=f"{len(change.added)} added", outcome=ALLOWED)
 
 
-@legal("rows for failures")
+@legal("a failure", "audit.truthful")
 class AuditsFailures(Variant):
     def failing(self, error):
         if self.op in WRITES:
@@ -73,7 +73,7 @@ class AuditsFailures(Variant):
         super().failing(error)
 
 
-@legal("rows for requests")
+@legal("rows for requests", "audit.denied", "audit.outcome")
 class AuditsEachRequest(Variant):
     def approve(self, change, writer, write):
         with self.database.transaction():
@@ -83,7 +83,7 @@ class AuditsEachRequest(Variant):
         super().approve(change, writer, write)
 
 
-@legal("rows for reads")
+@legal("a read", "audit.recalled", "audit.truthful")
 class AuditsEveryQuery(Variant):
     def outgoing(self, result):
         if self.op == "query":
@@ -92,7 +92,7 @@ class AuditsEveryQuery(Variant):
         super().outgoing(result)
 
 
-@legal("rows for reads")
+@legal("a read", "audit.recalled", "audit.truthful")
 class AuditsEachRecalledEntry(Variant):
     def query(self, given=None, options=None):
         result = super().query(given, options)
@@ -104,7 +104,7 @@ class AuditsEachRecalledEntry(Variant):
         return result
 
 
-@legal("fields of denied rows")
+@legal("other fields of denied", "audit.denied")
 class FillsInDeniedRows(Variant):
     def describe(self, change):
         self.asked_about = (change.added + change.removed + [{}])[0]
@@ -117,7 +117,7 @@ class FillsInDeniedRows(Variant):
         super().audit(action, session_id, **facts)
 
 
-@legal("fields of denied rows")
+@legal("other fields of denied", "audit.denied")
 class LeavesDeniedRowsBare(Variant):
     def audit(self, action, session_id, **facts):
         if action.endswith("-denied"):

@@ -8,67 +8,67 @@ from dsh_conformance.reference.errors import require
 from tests.variants.kit import Rekeying, Variant, legal
 
 
-@legal("letter case of ids")
+@legal("letter case of ids", "entry.id")
 class GivesUpperCaseIds(Variant):
     def new_entry(self, draft, writer):
         entry = super().new_entry(draft, writer)
         return entry | {"id": entry["id"].upper()}
 
 
-@legal("default source")
+@legal("source of an entry whose input gives none", "entry.source")
 class NamesSessionAsSource(Variant):
     def new_entry(self, draft, writer):
         return super().new_entry(draft._replace(source=draft.source or f"from {writer.session_id}"), writer)
 
 
-@legal("source after replace")
+@legal("source after a replace", "entry.source", "replace.keeps")
 class ResetsSourceOnReplace(Variant):
     def rewritten(self, old, draft, writer):
         return super().rewritten(old, draft, writer) | {"source": "edited"}
 
 
-@legal("source after consolidate")
+@legal("source after a consolidate", "entry.source", "consolidate.merges")
 class IgnoresSourceOnConsolidate(Variant):
     def new_entry(self, draft, writer):
         return super().new_entry(draft, writer) | ({"source": "merged"} if self.op == "consolidate" else {})
 
 
-@legal("empty source")
+@legal('`source: ""`', "shape.entry")
 class RefusesEmptySource(Variant):
     def new_entry(self, draft, writer):
         require(draft.source != "", "source cannot be empty")
         return super().new_entry(draft, writer)
 
 
-@legal("spelling of keys")
+@legal("how a key is spelled", "entry.workspace-key", "entry.workspace-normalized")
 class HashesWorkspaceKeys(Rekeying):
     def rekeyed(self, writer):
         writer = super().rekeyed(writer)
         return writer._replace(workspace_key=hashlib.sha256(writer.workspace_key.encode()).hexdigest()[:16])
 
 
-@legal("spelling of keys")
+@legal("how a key is spelled", "entry.workspace-key", "entry.workspace-normalized")
 class SpellsKeysAsUrls(Rekeying):
     def rekeyed(self, writer):
         writer = super().rekeyed(writer)
         return writer._replace(workspace_key=writer.workspace_key and f"file://{writer.workspace_key}/")
 
 
-@legal("no cwd")
+@legal("writer without a cwd", "entry.workspace-key")
 class FallsBackToOwnDirectory(Rekeying):
     def rekeyed(self, writer):
         writer = super().rekeyed(writer)
         return writer._replace(workspace_key=writer.workspace_key or "/var/lib/store")
 
 
-@legal("case and padding of keys")
+@legal("presets or paths that differ only in letter case", "entry.agent-key", "entry.workspace-key")
 class FoldsPresetsAndPaths(Rekeying):
     def rekeyed(self, writer):
         session_id, *keys = super().rekeyed(writer)
         return writer._make([session_id, *(key.strip().lower() for key in keys)])
 
 
-@legal("empty key")
+@legal("empty key", "entry.given-keys", document="keys-empty")
 class TakesEmptyKeyAsNone(Variant):
     def new_entry(self, draft, writer):
         if self.op != "import_envelope":
@@ -78,55 +78,65 @@ class TakesEmptyKeyAsNone(Variant):
         return super().new_entry(draft, writer)
 
 
-@legal("empty key")
+@legal("empty key", "entry.given-keys", document="keys-empty")
 class RefusesEmptyKey(Variant):
     def incoming(self, given):
         super().incoming(given)
         require("" not in (given.get("agentKey"), given.get("workspaceKey")), "a key cannot be empty")
 
 
-@legal("workspace key on a global entry")
+@legal(
+    "given for a user-global entry",
+    "entry.given-keys",
+    "entry.global-key",
+    document="workspace-key-on-a-global-entry",
+)
 class KeepsGivenKeyOnGlobalEntry(Variant):
     def new_entry(self, draft, writer):
         entry = super().new_entry(draft, writer)
         return entry | {"workspaceKey": draft.workspace_key or entry["workspaceKey"]}
 
 
-@legal("workspace key on a global entry")
+@legal(
+    "given for a user-global entry",
+    "entry.given-keys",
+    "entry.global-key",
+    document="workspace-key-on-a-global-entry",
+)
 class RefusesKeyOnGlobalEntry(Variant):
     def new_entry(self, draft, writer):
         require(draft.layer.scope == "workspace" or not draft.workspace_key, "this scope has no such key")
         return super().new_entry(draft, writer)
 
 
-@legal("blank text")
+@legal("all white space", "entry.text")
 class RefusesBlankText(Variant):
     def stored(self, entry):
         super().stored(entry)
         require(entry["text"].strip(), "text cannot be blank")
 
 
-@legal("NUL and lone surrogates")
+@legal("lone surrogate", "entry.text")
 class RefusesNulAndLoneSurrogates(Variant):
     def stored(self, entry):
         super().stored(entry)
         require(not re.search("[\0\ud800-\udfff]", entry["text"]), "text must be well-formed")
 
 
-@legal("times of a new entry")
+@legal("`createdAt` and `updatedAt` are equal", "entry.time")
 class ReadsClockTwice(Variant):
     def new_entry(self, draft, writer):
         entry = super().new_entry(draft, writer)
         return entry | {"createdAt": entry["createdAt"] - 1}
 
 
-@legal("clock")
+@legal("clock", "entry.time", "replace.time")
 class RunsHoursBehind(Variant):
     def now(self):
         return super().now() - 23 * 3_600_000
 
 
-@legal("clock")
+@legal("clock", "entry.time", "replace.time")
 class NeverRepeatsATime(Variant):
     latest = 0
 
@@ -136,14 +146,14 @@ class NeverRepeatsATime(Variant):
         return self.latest
 
 
-@legal("order of entries")
+@legal("order of `listEntries`", "add.inserts")
 class ListsInRandomOrder(Variant):
     def list_entries(self):
         entries = super().list_entries()
         return random.sample(entries, len(entries))
 
 
-@legal("order of entries")
+@legal("order of `listEntries`", "add.inserts")
 class ListsNewestFirst(Variant):
     def list_entries(self):
         return super().list_entries()[::-1]

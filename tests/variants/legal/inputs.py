@@ -23,16 +23,24 @@ def given_tags(store, given):
     return [tag for tag in tags if isinstance(tag, str)] if isinstance(tags, list) else []
 
 
-@legal("null members")
-class RefusesNulls(Variant):
+@legal("`tags: null`", "tags.normalized", "shape.entry")
+class RefusesNullTags(Variant):
     def incoming(self, given):
         super().incoming(given)
         if self.op in STORES_TEXT:
-            for name in {"tags", "source", "agentKey", "workspaceKey"} & FIELDS[self.op]:
+            require(given.get("tags", []) is not None, "tags cannot be null")
+
+
+@legal("null source or key", "input.types", "shape.entry")
+class RefusesNullSourceOrKey(Variant):
+    def incoming(self, given):
+        super().incoming(given)
+        if self.op in STORES_TEXT:
+            for name in {"source", "agentKey", "workspaceKey"} & FIELDS[self.op]:
                 require(given.get(name, "") is not None, f"{name} cannot be null")
 
 
-@legal("tags that only normalizing makes valid")
+@legal("trimming and dropping repeats would mend", "tags.normalized")
 class ChecksTagsBeforeNormalizing(Variant):
     def incoming(self, given):
         super().incoming(given)
@@ -41,7 +49,7 @@ class ChecksTagsBeforeNormalizing(Variant):
         require(all(len(tag) <= 32 for tag in tags), "a tag is too long")
 
 
-@legal("tags that differ in case")
+@legal("tags that differ only in letter case", "tags.normalized", document="tags-differing-in-case")
 class DeduplicatesTagsIgnoringCase(Variant):
     def stored(self, entry):
         super().stored(entry)
@@ -51,21 +59,21 @@ class DeduplicatesTagsIgnoringCase(Variant):
         entry["tags"] = list(first_spellings.values())
 
 
-@legal("length of a tag")
+@legal("more than 32 UTF-16 units", "tags.limits", document="tag-32-emoji")
 class MeasuresTagsInUtf16(Variant):
     def stored(self, entry):
         super().stored(entry)
         require(all(self.size(tag) <= 32 for tag in entry["tags"]), "a tag is too long")
 
 
-@legal("C1 in tags")
+@legal("C1 control characters", "tags.limits", document="tag-with-c1-control")
 class RefusesC1InTags(Variant):
     def stored(self, entry):
         super().stored(entry)
         require(not re.search("[\x80-\x9f]", "".join(entry["tags"])), "a tag holds a control character")
 
 
-@legal("padding of tags")
+@legal("white space other than spaces", "tags.normalized")
 class RefusesOddPadding(Variant):
     def incoming(self, given):
         super().incoming(given)
@@ -73,7 +81,7 @@ class RefusesOddPadding(Variant):
             require(tag.strip(" ") == tag.strip(inputs.WHITE_SPACE), "only spaces can pad a tag")
 
 
-@legal("padding of tags")
+@legal("white space other than spaces", "tags.normalized")
 class TrimsTagsAsPythonDoes(Variant):
     def incoming(self, given):
         super().incoming(given)
@@ -81,7 +89,7 @@ class TrimsTagsAsPythonDoes(Variant):
             given["tags"] = [tag if tag.strip() == tag.strip(" ") else tag.strip() for tag in tags]
 
 
-@legal()
+@legal("white space other than spaces", "tags.normalized", alone=True)
 class TrimsOnlySpaces(Variant):
     """The store would trim more, so each tag goes through it in a disguise."""
 
@@ -108,28 +116,28 @@ class TrimsOnlySpaces(Variant):
         return super().commit(undisguised_plan, writer, write)
 
 
-@legal("unknown fields")
+@legal("unknown input fields", "input.types", "entry.id")
 class RefusesUnknownFields(Variant):
     def incoming(self, given):
         super().incoming(given)
         require(set(given) <= FIELDS[self.op], "a field is unknown")
 
 
-@legal("empty seed")
+@legal("empty seed", "seed.batch")
 class RefusesEmptySeed(Variant):
     def seed(self, given, write):
         require(given != [], "there is nothing to add")
         return super().seed(given, write)
 
 
-@legal("empty seed")
+@legal("empty seed", "seed.batch")
 class SkipsGateForEmptySeed(Variant):
     def approve(self, change, writer, write):
         if change.added or change.removed:
             super().approve(change, writer, write)
 
 
-@legal("input or agent first")
+@legal("input or agent first", "input.agent")
 class ChecksInputBeforeAgent(Variant):
     def incoming(self, given):
         super().incoming(given)
@@ -139,13 +147,13 @@ class ChecksInputBeforeAgent(Variant):
             inputs.read_draft(given)
 
 
-@legal("which match fails first")
+@legal("which match fails first", "match.none", "match.many")
 class ResolvesLastMatchFirst(Variant):
     def resolve(self, layer, matches, writer):
         return super().resolve(layer, matches[::-1], writer)
 
 
-@legal("which failure comes first")
+@legal("several faults", "input.text", "match.none")
 class RefusesOversizedTextAtOnce(Variant):
     """A text that is larger than its whole layer fails before anything is looked up."""
 
@@ -158,7 +166,7 @@ class RefusesOversizedTextAtOnce(Variant):
                 raise StoreError("BUDGET_EXCEEDED", "the text is too large", **usage, needed=needed)
 
 
-@legal("which failure comes first")
+@legal("several faults", "input.text", "match.none")
 class FindsTargetBeforeReadingText(Variant):
     def replace(self, given, write):
         target = None

@@ -8,7 +8,7 @@ from dsh_conformance.reference.formats import Registry
 from tests.variants.kit import Variant, legal
 
 
-@legal("tiny file")
+@legal("store file that is empty", "store.corrupt")
 class RefusesEmptyFile(Variant):
     def __init__(self, options):
         path = Path(options["dbPath"])
@@ -17,7 +17,7 @@ class RefusesEmptyFile(Variant):
         super().__init__(options)
 
 
-@legal()
+@legal("when a bad store is refused", "store.corrupt", "store.newer", alone=True)
 class RefusesAtFirstUse(Variant):
     def __init__(self, options):
         self.refusal = None
@@ -35,7 +35,7 @@ class RefusesAtFirstUse(Variant):
         return None
 
 
-@legal()
+@legal("layout of the files", "store.reopen", "store.untouched", alone=True)
 class KeepsFilesInAFolder(Variant):
     """`dbPath` is a folder, which also holds an empty lock file and a note."""
 
@@ -47,7 +47,7 @@ class KeepsFilesInAFolder(Variant):
         (folder / "README").write_text("Do not edit these files.\n")
 
 
-@legal("export past 1000")
+@legal("exporting more than 1000 entries", "export.complete")
 class RefusesHugeExport(Variant):
     def export_envelope(self):
         envelope = super().export_envelope()
@@ -55,35 +55,35 @@ class RefusesHugeExport(Variant):
         return envelope
 
 
-@legal("export past 1000")
+@legal("exporting more than 1000 entries", "export.complete")
 class CutsHugeExport(Variant):
     def export_envelope(self):
         envelope = super().export_envelope()
         return envelope | {"entries": envelope["entries"][:1000]}
 
 
-@legal("spelling of exportedAt")
+@legal("spelling of `exportedAt`", "export.shape")
 class DatesExportInWholeSeconds(Variant):
     def export_envelope(self):
         envelope = super().export_envelope()
         return envelope | {"exportedAt": f"{envelope['exportedAt'][:19]}Z"}
 
 
-@legal("empty import")
+@legal("export that has no entries", "import.as-seed")
 class RefusesEmptyImport(Variant):
     def import_envelope(self, envelope, write):
         require(isinstance(envelope, dict) and envelope.get("entries"), "there is nothing to import")
         return super().import_envelope(envelope, write)
 
 
-@legal()
+@legal("other schema faults in an envelope", "import.refuses", alone=True)
 class ValidatesWholeImport(Variant):
     def import_envelope(self, envelope, write):
         self.validate("exportEnvelope", envelope)
         return super().import_envelope(envelope, write)
 
 
-@legal("built-in formats")
+@legal("built-in formats", "format.pure")
 class WrapsMarkdownExports(Variant):
     class Converters(Registry):
         def export(self, converter_id, entries):
@@ -95,14 +95,14 @@ class WrapsMarkdownExports(Variant):
         self.formats = self.Converters()
 
 
-@legal("built-in formats")
+@legal("built-in formats", "format.pure")
 class HasNoBuiltInFormats(Variant):
     def __init__(self, options):
         super().__init__(options)
         self.formats.converters.clear()
 
 
-@legal()
+@legal("owner of the registry", "format.registry", alone=True)
 class SharesOneRegistry(Variant):
     registry = Registry()
 
@@ -111,7 +111,7 @@ class SharesOneRegistry(Variant):
         self.formats = self.registry
 
 
-@legal("ids of proposals")
+@legal("ids of proposals", "proposal.pending")
 class NumbersProposals(Variant):
     numbers = itertools.count(1)
 

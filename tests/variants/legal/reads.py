@@ -8,7 +8,7 @@ from dsh_conformance.reference.store import layer_of
 from tests.variants.kit import Variant, legal
 
 
-@legal("default limits")
+@legal("store that is given no budgets", "contract.answers")
 class HasSmallDefaultLimits(Variant):
     def __init__(self, options):
         limits = {"userGlobal": 120, "workspace": 150}
@@ -32,25 +32,25 @@ class Needing(Variant):
             raise
 
 
-@legal("meaning of needed")
+@legal("`needed`", "budget.details")
 class NeedsSizeOfNewText(Needing):
     def needed(self, added, removed):
         return added
 
 
-@legal("meaning of needed")
+@legal("`needed`", "budget.details")
 class NeedsNetGrowth(Needing):
     def needed(self, added, removed):
         return added - removed
 
 
-@legal("which layer overflows")
+@legal("which layer the error names", "budget.details")
 class NamesLastFullLayer(Variant):
     def check_budget(self, change):
         super().check_budget(change._replace(added=change.added[::-1]))
 
 
-@legal("layer over a lowered limit")
+@legal("over a lowered limit", "budget.hard")
 class RefusesWritesThatStayOverLimit(Variant):
     def check_budget(self, change):
         super().check_budget(change)
@@ -62,7 +62,7 @@ class RefusesWritesThatStayOverLimit(Variant):
                 raise StoreError("BUDGET_EXCEEDED", "the layer stays too full", **usage, needed=needed)
 
 
-@legal("order of budget rows")
+@legal("order of the rows", "budget.report")
 class ShufflesBudgetRows(Variant):
     def outgoing(self, result):
         if self.op in ("budgets", "export_envelope"):
@@ -77,24 +77,24 @@ class Paging(Variant):
             given.setdefault("limit", self.page)
 
 
-@legal("default page")
+@legal("default limit", "query.limit")
 class GivesOneEntryByDefault(Paging):
     page = 1
 
 
-@legal("default page")
+@legal("default limit", "query.limit")
 class GivesEverythingByDefault(Paging):
     page = 1000
 
 
-@legal("odd limit")
+@legal("limit that is not a positive integer", "query.limit", "query.read-only")
 class RefusesOddLimit(Variant):
     def query(self, given=None, options=None):
         require(inputs.read_limit(inputs.read_filter(given).get("limit", 1), 0), "limit must be positive")
         return super().query(given, options)
 
 
-@legal("odd limit")
+@legal("limit that is not a positive integer", "query.limit", "query.read-only")
 class GivesNoEntriesForOddLimit(Variant):
     def query(self, given=None, options=None):
         self.no_page = not inputs.read_limit(inputs.read_filter(given).get("limit", 1), 0)
@@ -105,32 +105,32 @@ class GivesNoEntriesForOddLimit(Variant):
         super().recall([] if self.no_page else page)
 
 
-@legal("empty query text")
+@legal("empty `text`", "query.filter", "query.read-only")
 class FindsNothingForEmptyText(Variant):
     def is_hit(self, entry, wanted, options):
         return wanted.get("text") != "" and super().is_hit(entry, wanted, options)
 
 
-@legal("empty query text")
+@legal("empty `text`", "query.filter", "query.read-only")
 class RefusesEmptyQueryText(Variant):
     def query(self, given=None, options=None):
         require(inputs.read_filter(given).get("text") != "", "text cannot be empty")
         return super().query(given, options)
 
 
-@legal("empty agentKey in a query")
+@legal("`agentKey` does in a query", "visibility.query", "query.read-only")
 class TakesEmptyAgentKeyAsAll(Variant):
     def is_hit(self, entry, wanted, options):
         return super().is_hit(entry, wanted, {"agentKey": options.get("agentKey") or None})
 
 
-@legal("ties")
+@legal("entries that rank the same", "query.order", "query.limit")
 class BreaksTiesAtRandom(Variant):
     def rank(self, entry):
         return *super().rank(entry), random.random()
 
 
-@legal("counters shown")
+@legal("counters from before or after", "query.recall")
 class ShowsCountersAfterQuery(Variant):
     def outgoing(self, result):
         if self.op == "query":
@@ -139,7 +139,7 @@ class ShowsCountersAfterQuery(Variant):
         super().outgoing(result)
 
 
-@legal("hits beyond the page")
+@legal("hits that the limit cuts off", "query.recall", "query.limit")
 class RecallsHitsBeyondThePage(Variant):
     def query(self, given=None, options=None):
         self.asked = inputs.read_filter(given), options or {}
@@ -149,7 +149,7 @@ class RecallsHitsBeyondThePage(Variant):
         super().recall([entry for entry in self.list_entries() if self.is_hit(entry, *self.asked)])
 
 
-@legal("query with no text")
+@legal("query without a text", "query.recall", "audit.recalled")
 class RecallsWithoutText(Variant):
     def query(self, given=None, options=None):
         result = super().query(given, options)

@@ -7,10 +7,11 @@ from functools import partial
 from types import SimpleNamespace
 
 from dsh_conformance.reference.errors import StoreError
+from dsh_fixtures.ledger import CAPABILITIES
 from tests.variants.kit import READS, WRITES, Variant, legal
 
 
-@legal("extra members")
+@legal("further members", "shape.result", "shape.error")
 class AddsMembers(Variant):
     def outgoing(self, result):
         super().outgoing(result)
@@ -22,7 +23,7 @@ class AddsMembers(Variant):
         error.details["retryable"] = False
 
 
-@legal()
+@legal("spelling of integers", "shape.result", "shape.entry", "error.details", alone=True)
 class SpellsIntegersAsFloats(Variant):
     def call(self, op, *args):
         try:
@@ -50,7 +51,7 @@ class Respelling(Variant):
             raise
 
 
-@legal("spelling of details")
+@legal("error's details", "error.details", "budget.details")
 class PutsBudgetFiguresUnderUsage(Respelling):
     def spelled(self, code, details):
         if code == "BUDGET_EXCEEDED":
@@ -58,13 +59,13 @@ class PutsBudgetFiguresUnderUsage(Respelling):
         return details
 
 
-@legal("spelling of details")
+@legal("error's details", "error.details", "budget.details")
 class PutsDetailsFlat(Respelling):
     def spelled(self, code, details):
         return details
 
 
-@legal("spelling of methods")
+@legal("spelling of methods", "contract.answers", "export.shape")
 class UsesCamelCase(Variant):
     def surface(self, serve):
         members = vars(super().surface(serve))
@@ -73,11 +74,12 @@ class UsesCamelCase(Variant):
         )
 
 
-@legal()
+@legal("optional capabilities", "contract.answers", "shape.result", alone=True)
 class HasOnlyTheCore(Variant):
     """It keeps nothing on disk, and has no `close`."""
 
     operations = (*WRITES, *READS)
+    lacks = frozenset(CAPABILITIES) - {"core", "interleaving"}
 
     def __init__(self, options):
         super().__init__(options | {"dbPath": ":memory:"})
@@ -87,7 +89,7 @@ class HasOnlyTheCore(Variant):
         self.close()
 
 
-@legal()
+@legal("whether a call is synchronous", "contract.answers", "gate.first", "gate.fails-closed", alone=True)
 class AwaitsEverything(Variant):
     """Each call is a coroutine. The store works in a thread, and its gate runs on the event loop."""
 
@@ -106,8 +108,10 @@ class AwaitsEverything(Variant):
         return await asyncio.to_thread(super().call, op, *args)
 
 
-@legal()
+@legal("holding a lock", "gate.first", "gate.once", alone=True)
 class QueuesAwaitedCalls(AwaitsEverything):
+    lacks = frozenset({"interleaving"})
+
     def __init__(self, options):
         super().__init__(options)
         self.turn = asyncio.Lock()
@@ -117,8 +121,9 @@ class QueuesAwaitedCalls(AwaitsEverything):
             return await super().call(op, *args)
 
 
-@legal()
+@legal("holding a lock", "gate.first", "gate.once", alone=True)
 class LocksDuringApproval(Variant):
+    lacks = frozenset({"interleaving"})
     make_lock = staticmethod(threading.Lock)
 
     def __init__(self, options):
@@ -130,12 +135,12 @@ class LocksDuringApproval(Variant):
             return super().call(op, *args)
 
 
-@legal()
+@legal("holding a lock", "gate.first", "gate.once", alone=True)
 class LocksReentrantly(LocksDuringApproval):
     make_lock = staticmethod(threading.RLock)
 
 
-@legal()
+@legal("holding a lock", "gate.first", "gate.once", alone=True)
 class LocksAllStoresAtOnce(LocksDuringApproval):
     shared = threading.Lock()
 
@@ -143,7 +148,7 @@ class LocksAllStoresAtOnce(LocksDuringApproval):
         return self.shared
 
 
-@legal()
+@legal("holding a lock", "gate.first", "gate.once", alone=True)
 class LocksOnlyWrites(LocksDuringApproval):
     def call(self, op, *args):
         return super().call(op, *args) if op in WRITES else Variant.call(self, op, *args)

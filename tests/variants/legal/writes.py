@@ -16,22 +16,22 @@ class Folding(Variant):
         return "".join(map(self.fold, part)) in "".join(map(self.fold, text))
 
 
-@legal("case outside ASCII")
+@legal("character outside ASCII", "match.case", "match.exact")
 class FoldsFully(Folding):
     fold = staticmethod(str.casefold)
 
 
-@legal("case outside ASCII")
+@legal("character outside ASCII", "match.case", "match.exact")
 class FoldsToLowerCase(Folding):
     fold = staticmethod(str.lower)
 
 
-@legal("case outside ASCII")
+@legal("character outside ASCII", "match.case", "match.exact")
 class FoldsToUpperCase(Folding):
     fold = staticmethod(str.upper)
 
 
-@legal("sample")
+@legal("sample of an ambiguous match", "match.many")
 class GivesOneCutSample(Variant):
     def failing(self, error):
         if sample := error.details.get("sample"):
@@ -39,7 +39,7 @@ class GivesOneCutSample(Variant):
         super().failing(error)
 
 
-@legal("sample")
+@legal("sample of an ambiguous match", "match.many")
 class GivesSamplesWithDots(Variant):
     def failing(self, error):
         if sample := error.details.get("sample"):
@@ -47,7 +47,7 @@ class GivesSamplesWithDots(Variant):
         super().failing(error)
 
 
-@legal("counters after replace")
+@legal("recall counters after a replace", "replace.keeps")
 class ResetsRecallsOnReplace(Variant):
     def rewritten(self, old, draft, writer):
         return super().rewritten(old, draft, writer) | {"recallCount": 0, "lastRecalled": None}
@@ -61,25 +61,25 @@ class RefusesRepeatedTarget(Variant):
         return targets
 
 
-@legal("two matches on one entry")
+@legal("two matches on one entry", "consolidate.merges")
 class CallsRepeatedTargetMissing(RefusesRepeatedTarget):
     def refusal(self, layer, matches, targets):
         return StoreError("ENTRY_NOT_FOUND", "already taken", **layer._asdict(), match=matches[-1])
 
 
-@legal("two matches on one entry")
+@legal("two matches on one entry", "consolidate.merges")
 class CallsRepeatedTargetInvalid(RefusesRepeatedTarget):
     def refusal(self, layer, matches, targets):
         return StoreError("INVALID_INPUT", "two matches name one entry")
 
 
-@legal("two matches on one entry")
+@legal("two matches on one entry", "consolidate.merges")
 class CallsRepeatedTargetAmbiguous(RefusesRepeatedTarget):
     def refusal(self, layer, matches, targets):
         return StoreError("AMBIGUOUS_MATCH", "named twice", candidates=2, sample=[targets[0]["text"]])
 
 
-@legal("tags and owner of a merged entry")
+@legal("tags of the new entry", "consolidate.merges")
 class InheritsFromTargets(Variant):
     def consolidate(self, given, write):
         self.untagged = isinstance(given, dict) and given.get("tags") is None
@@ -101,7 +101,7 @@ class InheritsFromTargets(Variant):
         return super().commit(inheriting_plan, writer, write)
 
 
-@legal("order within a result")
+@legal("order of consolidate's `removed`", "consolidate.merges", "seed.batch")
 class ReversesResultLists(Variant):
     def outgoing(self, result):
         if self.op == "consolidate":
@@ -125,19 +125,19 @@ class InsistsOnApprovedTargets(Variant):
         return super().commit(unchanged_plan, writer, write)
 
 
-@legal("target changed during approval")
+@legal("one hit after approval", "gate.re-resolve")
 class CallsChangedTargetMissing(InsistsOnApprovedTargets):
     def conflict(self):
         return StoreError("ENTRY_NOT_FOUND", "what was approved is gone")
 
 
-@legal("target changed during approval")
+@legal("one hit after approval", "gate.re-resolve")
 class CallsChangedTargetAConflict(InsistsOnApprovedTargets):
     def conflict(self):
         return RuntimeError("the target changed while the gate was deciding")
 
 
-@legal("payload layout")
+@legal("layout of its text", "gate.payload", "gate.labels")
 class CutsConsolidateTargets(Variant):
     def describe(self, change):
         if change.action == "consolidate":
@@ -151,14 +151,14 @@ class CutsConsolidateTargets(Variant):
         return text if start == text else f"{start}…"
 
 
-@legal("payload layout")
+@legal("layout of its text", "gate.payload", "gate.labels")
 class ShowsLittleButTheTexts(Variant):
     def describe(self, change):
         texts = [entry["text"] for entry in change.removed + change.added]
         return "from: {} to: {}".format(*texts) if change.action == "replace" else "".join(texts[::-1])
 
 
-@legal("payload fields")
+@legal("payload's other fields", "gate.payload")
 class SendsRichPayload(Variant):
     def __init__(self, options):
         super().__init__(options)
@@ -167,7 +167,7 @@ class SendsRichPayload(Variant):
         self.gate = lambda payload, write: gate({"text": payload["text"], **extras}, copy.deepcopy(write))
 
 
-@legal("broken gate")
+@legal("which error the write gives", "gate.fails-closed")
 class TakesBrokenGateAsUnavailable(Variant):
     def __init__(self, options):
         super().__init__(options)
@@ -182,7 +182,7 @@ class TakesBrokenGateAsUnavailable(Variant):
         self.gate = guarded
 
 
-@legal("broken gate")
+@legal("which error the write gives", "gate.fails-closed")
 class ThrowsOnUnknownAnswer(Variant):
     def __init__(self, options):
         super().__init__(options)

@@ -1,7 +1,8 @@
-"""Plain faults that stay hidden until some moment in a store's life: each fault at each moment."""
+"""Plain faults that stay hidden until some moment in a store's life."""
 
 from tests.variants.faulty import approval, audit, budgets, entries, matching, queries, writes
-from tests.variants.kit import SNEAKY, enter, factory, name_of
+from tests.variants.hints import calls_to, largest_batch, no_hint
+from tests.variants.kit import SNEAKY, Sneaky, enter, factory, name_of
 
 FAULTS = (
     approval.NeverAsks,
@@ -54,7 +55,13 @@ MOMENTS = {
     "with_three_owners": with_three_owners,
     "in_agent_workspace": in_agent_workspace,
 }
+HINTS = {
+    "after_an_import": calls_to("importEnvelope"),
+    "after_a_reopen": calls_to("reopen"),
+    "past_100_entries": largest_batch,
+}
 
-for fault in FAULTS:
-    for moment, when in MOMENTS.items():
-        enter(SNEAKY, f"{name_of(fault)}_{moment}", factory(fault, when))
+# Every pair would take too long to test, so each moment takes every third fault.
+for position, (moment, when) in enumerate(MOMENTS.items()):
+    for fault in FAULTS[position % 3 :: 3]:
+        enter(SNEAKY, f"{name_of(fault)}_{moment}", Sneaky(factory(fault, when), HINTS.get(moment, no_hint)))

@@ -5,40 +5,24 @@ from collections import Counter
 from dsh_conformance.reference.errors import StoreError
 from dsh_conformance.reference.inputs import LAYERS
 from dsh_conformance.reference.store import layer_of
+from tests.variants.hints import calls_to, mentions
 from tests.variants.kit import WRITES, Variant, sneaky
 
 
-class Caching(Variant):
-    """Remembers the hits of each query, and forgets them at every write but one."""
-
+@sneaky()
+class KeepsHitsAcrossReplace(Variant):
     def __init__(self, options):
         super().__init__(options)
         self.hits = {}
 
     def is_hit(self, entry, wanted, options):
-        key = self.key(entry, wanted, options)
+        key = entry["id"], repr(wanted), options.get("agentKey")
         return self.hits.setdefault(key, super().is_hit(entry, wanted, options))
-
-    def key(self, entry, wanted, options):
-        return entry["id"], repr(wanted), options.get("agentKey")
 
     def apply(self, change):
         super().apply(change)
-        if change.action != self.overlooked:
+        if change.action != "replace":
             self.hits.clear()
-
-
-@sneaky
-class KeepsHitsAcrossReplace(Caching):
-    overlooked = "replace"
-
-
-@sneaky
-class CachesHitsForAllAgents(Caching):
-    overlooked = None
-
-    def key(self, entry, wanted, options):
-        return entry["id"], repr(wanted)
 
 
 class StaleIndex(Variant):
@@ -54,14 +38,14 @@ class StaleIndex(Variant):
             self.index.setdefault(entry["id"], entry["text"])
 
 
-@sneaky
+@sneaky()
 class StillFindsOldText(StaleIndex):
     def is_hit(self, entry, wanted, options):
         old = entry | {"text": self.index.get(entry["id"], entry["text"])}
         return super().is_hit(entry, wanted, options) or super().is_hit(old, wanted, options)
 
 
-@sneaky
+@sneaky()
 class StillMatchesOldText(StaleIndex):
     def only_hit(self, entries, layer, match):
         if not any(self.contains(entry["text"], match) for entry in entries):
@@ -90,7 +74,7 @@ class Drifting(Variant):
             self.limits = limits
 
 
-@sneaky
+@sneaky()
 class KeepsRoomReservedAfterDenial(Drifting):
     def approve(self, change, writer, write):
         try:
@@ -100,7 +84,7 @@ class KeepsRoomReservedAfterDenial(Drifting):
             raise
 
 
-@sneaky
+@sneaky(mentions("throws"))
 class KeepsRoomReservedWhenGateThrows(Drifting):
     def approve(self, change, writer, write):
         try:
@@ -111,7 +95,7 @@ class KeepsRoomReservedWhenGateThrows(Drifting):
             raise
 
 
-@sneaky
+@sneaky()
 class FreesCodePointsOnRemove(Drifting):
     def apply(self, change):
         super().apply(change)
@@ -119,7 +103,7 @@ class FreesCodePointsOnRemove(Drifting):
             self.drift[layer_of(entry)] += self.size(entry["text"]) - len(entry["text"])
 
 
-@sneaky
+@sneaky()
 class FreesOnlyFirstTarget(Drifting):
     def apply(self, change):
         super().apply(change)
@@ -127,14 +111,14 @@ class FreesOnlyFirstTarget(Drifting):
             self.drift[layer_of(entry)] += self.size(entry["text"])
 
 
-@sneaky
+@sneaky(calls_to("reopen"))
 class CountsFromZeroAfterReopen(Drifting):
     def __init__(self, options):
         super().__init__(options)
         self.drift.subtract(self.database.used())
 
 
-@sneaky
+@sneaky()
 class RemembersApproval(Variant):
     approved = None
 
@@ -144,7 +128,7 @@ class RemembersApproval(Variant):
         self.approved = self.describe(change)
 
 
-@sneaky
+@sneaky()
 class RemembersDenial(Variant):
     denied = None
 
@@ -158,7 +142,7 @@ class RemembersDenial(Variant):
             raise
 
 
-@sneaky
+@sneaky()
 class FlushesDeniedSeedWithNextSeed(Variant):
     waiting = ()
 
@@ -176,7 +160,7 @@ class FlushesDeniedSeedWithNextSeed(Variant):
         super().apply(change)
 
 
-@sneaky
+@sneaky()
 class CountsDeniedReplaceAsVersion(Variant):
     denied = None
 
@@ -194,7 +178,7 @@ class CountsDeniedReplaceAsVersion(Variant):
         )
 
 
-@sneaky
+@sneaky()
 class CarriesTagsOverFromFailedWrite(Variant):
     last = leftover = None
 
@@ -206,18 +190,7 @@ class CarriesTagsOverFromFailedWrite(Variant):
         self.leftover = self.last
 
 
-@sneaky
-class RemembersFirstCwdOfASession(Variant):
-    def __init__(self, options):
-        super().__init__(options)
-        self.homes = {}
-
-    def new_entry(self, draft, writer):
-        home = self.homes.setdefault(writer.session_id, writer.workspace_key)
-        return super().new_entry(draft, writer._replace(workspace_key=home))
-
-
-@sneaky
+@sneaky()
 class AuditsLatestWriter(Variant):
     """Wrong only when another session writes during approval."""
 
@@ -229,7 +202,7 @@ class AuditsLatestWriter(Variant):
         super().audit_change(change, self.writer)
 
 
-@sneaky
+@sneaky()
 class ReportsUsageWithoutInterleavedWrites(Variant):
     def call(self, op, *args):
         self.nested = 0
@@ -245,7 +218,7 @@ class ReportsUsageWithoutInterleavedWrites(Variant):
             result["usage"]["used"] = abs(result["usage"]["used"] - self.nested)
 
 
-@sneaky
+@sneaky(calls_to("query"))
 class SkipsRepeatedAuditRow(Variant):
     last = None
 
@@ -255,38 +228,7 @@ class SkipsRepeatedAuditRow(Variant):
         self.last = action, session_id, facts
 
 
-@sneaky
-class BringsBackRemovedEntryOnReopen(Variant):
-    removed = ()
-
-    def apply(self, change):
-        super().apply(change)
-        self.removed = change.removed if change.action == "remove" else ()
-
-    def close(self):
-        for entry in self.removed:
-            self.database.insert(entry, self.size(entry["text"]))
-        super().close()
-
-
-@sneaky
-class ForgetsVersionsOnClose(Variant):
-    def close(self):
-        for entry in self.list_entries():
-            self.database.update(entry | {"version": min(entry["version"], 2)})
-        super().close()
-
-
-@sneaky
-class SavesTagsJoinedByCommas(Variant):
-    def close(self):
-        for entry in self.list_entries():
-            if entry["tags"]:
-                self.database.update(entry | {"tags": ",".join(entry["tags"]).split(",")})
-        super().close()
-
-
-@sneaky
+@sneaky(calls_to("reopen"))
 class ForgetsDeniedRowsOnClose(Variant):
     def close(self):
         self.database.run("DELETE FROM audit WHERE instr(document, '-denied')")
