@@ -29,7 +29,7 @@ class Database:
         # Threads take turns on the connection; SQLite's own locks keep other providers out.
         self.lock = threading.RLock()
         self.connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-        # Damaged text then fails as such, and not as a vague OperationalError.
+        # Damaged text then raises UnicodeDecodeError, which `run` can tell from a busy or full store.
         self.connection.text_factory = bytes.decode
         try:
             self.prepare()
@@ -73,7 +73,7 @@ class Database:
         with self.lock, self.connection:
             self.run("BEGIN IMMEDIATE")
             yield
-            # The connection rolls back by itself. It would commit too, but damage would not get its code.
+            # Committing through `run` turns damage into STORE_CORRUPT. The connection does any rollback.
             self.run("COMMIT")
 
     def entries(self) -> list[Json]:

@@ -11,7 +11,7 @@ from dsh_conformance.reference.errors import require
 from dsh_conformance.reference.inputs import LAYERS, SCOPES, TRACKS, is_integer, read_layer, read_tags
 
 Rule = Callable[[Any], object]
-"""Answers with something false, or fails with INVALID_INPUT, when a value is not allowed."""
+"""A rule returns something false, or raises INVALID_INPUT, when a value is not allowed."""
 
 ENVELOPE_LABELS = {"plugin": "dsh-memento", "schema": "memory-export-v1"}
 MAX_ENVELOPE_ENTRIES = 1000

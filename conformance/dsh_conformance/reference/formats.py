@@ -34,7 +34,7 @@ class Registry:
     def adapt(self, converter_id: Any, payload: Any) -> Json:
         with self.using(converter_id) as converter:
             result: Json = converter["adapt"](payload)
-            # What a seed would refuse is the payload's fault, and is reported here.
+            # An entry that a seed would refuse is reported now, as a fault of the payload.
             read_drafts(result["entries"])
             return result
 

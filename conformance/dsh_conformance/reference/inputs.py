@@ -17,7 +17,7 @@ MAX_TAG_LENGTH = 32
 MAX_MATCHES = 20
 
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
-# What JavaScript's trim() removes. Python's own idea of white space differs.
+# These are the characters that JavaScript's trim() removes. Python's strip() removes others.
 WHITE_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + (
     "\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
 )

@@ -43,7 +43,7 @@ class Provider(Store):
         require(
             len(entries) <= MAX_ENVELOPE_ENTRIES, f"an import holds at most {MAX_ENVELOPE_ENTRIES} entries"
         )
-        # A seed ignores ids, times and counters, and keeps the rest.
+        # An import is a seed, so the entries get new ids, times and counters.
         return self.seed(entries, write)
 
     def validate(self, kind: str, document: Any) -> None:

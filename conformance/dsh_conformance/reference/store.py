@@ -146,7 +146,7 @@ class Store:
             self.database.insert(entry, self.size(entry["text"]))
 
     def audit_change(self, change: Change, writer: Writer) -> None:
-        # One row for each id, so a replace records only its new text.
+        # Each id gets one row, so a replace records only its new text.
         for entry in {entry["id"]: entry for entry in change.removed + change.added}.values():
             facts = {name: entry[name] for name in ("track", "scope", "text", "source")}
             self.audit(change.action, writer.session_id, entryId=entry["id"], outcome=ALLOWED, **facts)
