@@ -39,7 +39,7 @@ class Mutant(NamedTuple):
 
 
 class DeleteStatement:
-    """Our one addition. None of cosmic-ray's operators can drop a check, a write or an audit row."""
+    """Deletes a call or a `raise`, since no operator of cosmic-ray's can drop a check or a write."""
 
     def mutation_positions(self, node):
         if node.type == "simple_stmt" and node.children[0].type in ("atom_expr", "raise_stmt"):
@@ -51,12 +51,12 @@ class DeleteStatement:
 
 def operators():
     provider = OperatorProvider()
-    # Those that take arguments need a hand-made list of variables.
+    # Operators that take arguments are left out, since each needs a list of variables to work on.
     return [provider[name]() for name in provider if not provider[name].arguments()] + [DeleteStatement()]
 
 
 def behaviour(source):
-    """The same for two sources that differ only in layout or annotations. None if it is not Python."""
+    """A dump of the source that ignores layout and annotations, or None if it does not parse."""
     try:
         tree = ast.parse(source)
     except SyntaxError:

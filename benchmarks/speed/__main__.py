@@ -1,6 +1,6 @@
 """Usage: python -m benchmarks.speed [--rounds N] [MEASURE ...]
 
-Prints each speed figure beside its target. The `memento` measure needs DSH_MEMENTO to name a checkout of
+Prints the figures in docs/speed.md. The `memento` measure needs DSH_MEMENTO to name a checkout of
 dsh-memento 0.4.4, and Node 24 on PATH. Runs on Linux.
 """
 
@@ -24,19 +24,19 @@ from dsh_fixtures.ledger import CLAUSES
 
 HERE = Path(__file__).parent
 UPSTREAM_CALLS = 104
-"""What upstream's 22 cases come to, counted by wrapping its provider."""
+"""The calls that upstream's 22 cases make, counted by wrapping its provider."""
 
 
 def memento(rounds):
     if "DSH_MEMENTO" not in os.environ:
-        show("dsh-memento", "skipped", detail="DSH_MEMENTO names no checkout")
+        show("dsh-memento", "skipped", "DSH_MEMENTO names no checkout")
         return
     folder = Path(os.environ["DSH_MEMENTO"], "test", "protocol-conformance").resolve()
     impl = f"node:{folder / 'golden.mjs'}"
     with tempfile.NamedTemporaryFile("w", suffix=".json") as recording:
         json.dump(_recorded(impl), recording)
         recording.flush()
-        # Where the suite keeps its stores, so that both pay the same for their files.
+        # The replay keeps its stores where the suite does, so that both pay the same for their files.
         stores = make_folder()
         bare_replay = ["node", HERE / "bare_replay.mjs", folder / "golden.mjs", recording.name, stores]
         upstream, ours, bare = side_by_side(
@@ -51,12 +51,11 @@ def memento(rounds):
     show(
         "dsh-memento: calls per second against upstream",
         f"{ours.rate / upstream_rate:.1f}x",
-        "at least 10",
         rates,
     )
-    show("dsh-memento: calls", f"{ours.calls:,}", "at least 30,000")
-    _compare("dsh-memento: time against upstream", ours.seconds, upstream.seconds, "at most 50")
-    _compare("dsh-memento: time against the bare provider", ours.seconds, bare_seconds, "at most 1.5")
+    show("dsh-memento: calls", f"{ours.calls:,}")
+    _compare("dsh-memento: time against upstream", ours.seconds, upstream.seconds)
+    _compare("dsh-memento: time against the bare provider", ours.seconds, bare_seconds)
 
 
 def _recorded(impl):
@@ -72,15 +71,15 @@ def _recorded(impl):
     return sent
 
 
-def _compare(measure, seconds, base, target=""):
-    show(measure, f"{seconds / base:.2f}x", target, f"{seconds:.2f} s and {base:.2f} s")
+def _compare(measure, seconds, base):
+    show(measure, f"{seconds / base:.2f}x", f"{seconds:.2f} s and {base:.2f} s")
 
 
 def _served(delay):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = shlex.join([sys.executable, str(HERE / "distant_server.py"), str(port), str(delay)])
+    command = shlex.join([sys.executable, str(HERE / "delayed_server.py"), str(port), str(delay)])
     return [f"--impl=http://127.0.0.1:{port}", f"--impl-start={command}"]
 
 
@@ -98,34 +97,33 @@ def adapters(rounds):
         show(
             f"calls per second: {way}",
             f"{timing.rate:,.0f}",
-            detail=f"{timing.calls:,} in {timing.seconds:.2f} s",
+            f"{timing.calls:,} in {timing.seconds:.2f} s",
         )
     inside, piped, near, far, _ = (timing.seconds for timing in timings)
-    _compare("cmd: against in process", piped, inside, "at most 1.5")
-    _compare("HTTP against in process", near, inside, "at most 2")
-    _compare("HTTP with 20 ms added against none", far, near, "at most 2")
+    _compare("cmd: against in process", piped, inside)
+    _compare("HTTP against in process", near, inside)
+    _compare("HTTP with 20 ms added against none", far, near)
 
 
 def workers(rounds):
     deep = [*PYTEST, "--impl=reference", "--impl-profile=deep", "--impl-sequences=3000"]
     one, two = side_by_side([deep, [*deep, "-n2"]], rounds)
     same = "same results" if one.report["cases"] == two.report["cases"] else "DIFFERENT RESULTS"
-    _compare(f"deep, 3,000 sequences: gain from -n 2, {same}", one.seconds, two.seconds, "at least 1.6")
+    _compare(f"deep, 3,000 sequences: gain from -n 2, {same}", one.seconds, two.seconds)
 
 
 def scale(rounds):
     sequences = [*PYTEST, "--impl=reference", "-k", "sequence/"]
     few, many = side_by_side([[*sequences, f"--impl-sequences={count}"] for count in (300, 3000)], rounds)
-    _compare("3,000 sequences against 300", many.seconds, few.seconds, "at most 11")
+    _compare("3,000 sequences against 300", many.seconds, few.seconds)
     show(
         "3,000 sequences: peak memory",
         f"{many.megabytes:.0f} MB",
-        "under 250",
         f"{few.megabytes:.0f} MB for 300",
     )
 
 
-def bystander(rounds):
+def overhead(rounds):
     plain = [*PYTEST, "-p", "no:hypothesispytest"]
     files = {"test_one.py": "def test_one():\n    assert sum([1, 1]) == 2\n"}
     loaded, blocked = side_by_side([plain, [*plain, "-p", "no:dsh_conformance"]], rounds * 10, files)
@@ -133,7 +131,6 @@ def bystander(rounds):
         "another project's test, with the plugin against without",
         loaded.seconds,
         blocked.seconds,
-        "at most 1.05",
     )
 
 
@@ -175,7 +172,7 @@ def _inputs(folder):
     return export, audit, failing
 
 
-MEASURES = {measure.__name__: measure for measure in (memento, adapters, workers, scale, bystander, commands)}
+MEASURES = {measure.__name__: measure for measure in (memento, adapters, workers, scale, overhead, commands)}
 
 parser = argparse.ArgumentParser(usage=__doc__)
 parser.add_argument("--rounds", type=int, default=3)

@@ -1,4 +1,4 @@
-"""Times whole processes. Rivals take turns, so that a slow spell of the machine falls on all of them."""
+"""Times whole processes. Commands take turns, so that a slow spell of the machine falls on all of them."""
 
 import json
 import os
@@ -58,5 +58,5 @@ def side_by_side(commands, rounds, files=None):
     return [runs[0]._replace(seconds=statistics.median(run.seconds for run in runs)) for runs in timings]
 
 
-def show(measure, figure, target="", detail=""):
-    print(f"{measure:58}{figure:>12}  {target:16}{detail}", flush=True)
+def show(measure, figure, detail=""):
+    print(f"{measure:58}{figure:>12}  {detail}", flush=True)
