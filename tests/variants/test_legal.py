@@ -115,3 +115,8 @@ def test_each_open_choice_in_the_ledger_has_a_variant():
 def test_store_that_takes_every_open_choice_is_conformant():
     report = api.run(COMBINED["combined"], strict=True, shrink=False)
     assert (report["verdict"], report["findings"]) == ("conformant", [])
+
+
+def test_store_that_takes_every_choice_the_other_way_passes_and_differs(differing_cases):
+    cases = [case for case in every_case() if case["id"].endswith("-open")]
+    assert differing_cases(COMBINED["combined_otherwise"], cases)
