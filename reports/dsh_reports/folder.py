@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from dsh_reports import badges, html, jsontext, markdown
 from dsh_reports.errors import ReportError
 from dsh_reports.files import holds, refuse_if_foreign, write_text
 from dsh_reports.model import Report
+from dsh_reports.render import badges, html, markdown, report_json
 from dsh_reports.saved_cases import SavedCases, replay_commands
 
-_REPORTS = {"report.json": jsontext.SIGNATURE, "report.md": markdown.SIGNATURE, "report.html": html.SIGNATURE}
+_REPORTS = {
+    "report.json": report_json.SIGNATURE,
+    "report.md": markdown.SIGNATURE,
+    "report.html": html.SIGNATURE,
+}
 
 
 def begin(folder: Path) -> None:
@@ -28,7 +32,7 @@ def begin(folder: Path) -> None:
 def write(report: Report, folder: Path) -> None:
     replays = replay_commands(report, folder)
     files = {
-        "report.json": jsontext.render(report),
+        "report.json": report_json.render(report),
         "report.md": markdown.render(report, replays),
         "report.html": html.render(report, replays),
     }

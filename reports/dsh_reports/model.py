@@ -1,11 +1,16 @@
-"""The shape of report.json, and what follows from it. Importing this costs next to nothing."""
+"""The types of report.json, its reader, and facts that follow from a report."""
 
 from __future__ import annotations
 
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
-FORMAT = 1
+from dsh_fixtures import jsontext
+from dsh_reports import validation
+from dsh_reports.errors import ReportError
+from dsh_reports.text import without_surrogates
+
+FORMAT = validation.FORMAT
 
 Verdict = Literal["conformant", "nonconformant", "incomplete"]
 ClauseStatus = Literal["passed", "failed", "not-claimed", "not-run"]
@@ -141,9 +146,14 @@ class Report(_OptionalInReport):
 
 def read(path: Path | str) -> Report:
     """Read a report.json, or the one in a folder. Raises ReportError with the cause."""
-    from dsh_reports.reader import read_report
-
-    return read_report(Path(path))
+    file = Path(path, "report.json") if Path(path).is_dir() else Path(path)
+    try:
+        report: Report = without_surrogates(jsontext.read(file))
+    except jsontext.JsonError as error:
+        raise ReportError(f"the report {file}: {error}") from None
+    if fault := validation.fault(report):
+        raise ReportError(f"{file} {fault}")
+    return report
 
 
 def failed(report: Report, level: str) -> list[ClauseRow]:

@@ -6,14 +6,17 @@ import json
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
+from typing import cast
 
+from dsh_fixtures.cases import Case
+from dsh_fixtures.corpus import case_file
 from dsh_reports.files import as_typed, write_text
 from dsh_reports.model import Finding, Report
 from dsh_reports.shell import command_line
 from dsh_reports.text import printable
 
 # The digests of the files that we wrote. A file that is not listed, or was edited since, is the user's.
-LEDGER = ".written"
+MANIFEST = ".written"
 
 
 class SavedCases:
@@ -53,17 +56,19 @@ class SavedCases:
             path.unlink()
         self._ours = current
         if current:
-            write_text(self._folder / LEDGER, "".join(f"{_ledger_line(path)}\n" for path in sorted(current)))
+            write_text(
+                self._folder / MANIFEST, "".join(f"{_manifest_line(path)}\n" for path in sorted(current))
+            )
         else:
-            (self._folder / LEDGER).unlink(missing_ok=True)
+            (self._folder / MANIFEST).unlink(missing_ok=True)
 
     def _unchanged_files(self) -> set[Path]:
-        ledger = self._folder / LEDGER
-        if not ledger.is_file():
+        manifest = self._folder / MANIFEST
+        if not manifest.is_file():
             return set()
-        lines = set(ledger.read_text(encoding="utf-8", errors="replace").splitlines())
+        lines = set(manifest.read_text(encoding="utf-8", errors="replace").splitlines())
         return {
-            path for path in self._folder.glob("*.json") if path.is_file() and _ledger_line(path) in lines
+            path for path in self._folder.glob("*.json") if path.is_file() and _manifest_line(path) in lines
         }
 
 
@@ -79,9 +84,9 @@ def _holds_the_same_calls(path: Path, finding: Finding) -> bool:
     return {**saved, "id": None} == {**finding["case"], "id": None}
 
 
-def _ledger_line(path: Path) -> str:
+def _manifest_line(path: Path) -> str:
     return f"{sha256(path.read_bytes()).hexdigest()}  {path.name}"
 
 
 def _case_file(finding: Finding) -> str:
-    return json.dumps({"format": 1, "cases": [finding["case"]]}, indent=2) + "\n"
+    return case_file([cast(Case, finding["case"])])

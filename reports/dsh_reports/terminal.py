@@ -11,7 +11,7 @@ from dsh_reports.text import clipped, counted, first_few, printable
 
 _MOST_STEPS = 12
 _MOST_PROBLEMS = 5
-_MOST_NEWS = 15
+_MOST_ITEMS = 15
 _WIDTH = 400
 
 
@@ -61,8 +61,8 @@ def problem_blocks(problems: list[Problem]) -> list[list[str]]:
 
 def baseline_lines(review: BaselineReview) -> list[str]:
     lines = [f"baseline {clipped(review['file'], _WIDTH)}: {wording.baseline_tally(review)}"]
-    for label, news in (("new", review["new"]), ("stale", review["stale"])):
-        lines += [f"  {label:<6} {clipped(item, _WIDTH)}" for item in first_few(news, _MOST_NEWS)]
+    for label, items in (("new", review["new"]), ("stale", review["stale"])):
+        lines += [f"  {label:<6} {clipped(item, _WIDTH)}" for item in first_few(items, _MOST_ITEMS)]
     if review["new"] or review["stale"]:
         lines.append("  To accept these changes, run again with --impl-update-baseline.")
     return lines
@@ -90,7 +90,7 @@ def _not_claimed(report: Report) -> list[str]:
 
 
 def _verdict(report: Report, folder: Path | None) -> list[str]:
-    lines = [f"gap: {clipped(gap, _WIDTH)}" for gap in first_few(report["gaps"], _MOST_NEWS)]
+    lines = [f"gap: {clipped(gap, _WIDTH)}" for gap in first_few(report["gaps"], _MOST_ITEMS)]
     lines += [
         f"failed: {row['id']} is required, but not claimed"
         for row in report["capabilities"]

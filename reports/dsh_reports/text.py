@@ -1,11 +1,24 @@
 """Keeps text from a store or a user as plain text."""
 
+import json
+import re
+from typing import TypeVar
+
+T = TypeVar("T")
+
 
 def printable(text: str) -> str:
     """Spell out what a terminal or a file would act on or choke on: controls, line ends, lone surrogates."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def without_surrogates(value: T) -> T:
+    """Spell out lone surrogates, which strict JSON readers and validators refuse even when escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    spelled = re.sub("[\ud800-\udfff]", lambda found: f"\\\\u{ord(found[0]):x}", text)
+    return value if spelled == text else json.loads(spelled)
 
 
 def clipped(text: str, width: int) -> str:

@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from dsh_fixtures.ledger import CLAUSES
-from dsh_reports import folder, matrix
+from dsh_reports import folder
+from dsh_reports.render import matrix
 from dsh_reports.text import printable
 from tests.reports.build import HOSTILE, WRITTEN, make_report, with_text
 

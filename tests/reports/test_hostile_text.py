@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from dsh_fixtures.ledger import CLAUSES
-from dsh_reports import comparison, folder, markdown, matrix, model, terminal
+from dsh_reports import comparison, folder, model, terminal
 from dsh_reports.errors import ReportError
+from dsh_reports.render import markdown, matrix
 from dsh_reports.text import printable
 from tests.reports.build import HOSTILE, WRITTEN, make_report, with_text
 

@@ -7,12 +7,13 @@ from typing import get_type_hints
 import jsonschema
 import pytest
 
-from dsh_reports import jsontext, model, reader
+from dsh_reports import model, validation
 from dsh_reports.errors import ReportError
+from dsh_reports.render import report_json
 from tests.reports.build import WRITTEN, clause, make_report
 
 SAMPLE = Path(__file__).with_name("samples") / "report-1.json"
-SCHEMA = json.loads(reader.SCHEMA.read_text(encoding="utf-8"))
+SCHEMA = json.loads(validation.SCHEMA.read_text(encoding="utf-8"))
 
 
 def refusal(tmp_path, content):
@@ -53,7 +54,7 @@ def test_the_types_and_the_schema_name_the_same_members(typed, schema):
 
 def test_bom_crlf_and_unknown_members_change_nothing(tmp_path):
     report = {**make_report(), "addedLater": [1]}
-    text = "\ufeff\n" + jsontext.render(report) + "\n\n"
+    text = "\ufeff\n" + report_json.render(report) + "\n\n"
     (tmp_path / "report.json").write_bytes(text.replace("\n", "\r\n").encode())
     assert model.read(tmp_path) == report
 
@@ -68,16 +69,16 @@ def test_lone_surrogates_from_another_writer_are_spelled_out(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "not valid JSON"),
+        (b"", "empty"),
         (b'{"format": 1,\n "verd', "line 2"),
-        (b'{"format": NaN}', "NaN is not a JSON number"),
+        (b'{"format": NaN}', "NaN is not a JSON value"),
         ("{}".encode("utf-16"), "not UTF-8"),
         (b"[]", 'no "format" number'),
         (b'{"format": true}', 'no "format" number'),
         (b'{"format": 2}', "format 2, which is newer"),
         (b'{"format": 1}', '"verdict" is a required property'),
-        pytest.param(b"[" * 201 + b"]" * 201, "deeper than the limit of 200", id="just too deep"),
-        pytest.param(b"[" * 100_000, "deeper than the limit of 200", id="far too deep"),
+        pytest.param(b"[" * 201 + b"]" * 201, "more than 200 levels", id="just too deep"),
+        pytest.param(b"[" * 100_000, "more than 200 levels", id="far too deep"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
@@ -85,13 +86,12 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
 
 
 def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(ReportError, match=r"cannot read the report .*report\.json"):
+    with pytest.raises(ReportError, match=r"report\.json: cannot be read"):
         model.read(tmp_path)
 
 
-def test_a_huge_file_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "MAX_MEGABYTES", 1)
-    assert "larger than the limit of 1 MB" in refusal(tmp_path, b" " * (2**20 + 1))
+def test_a_huge_file_is_refused(tmp_path):
+    assert "larger than 64 MiB" in refusal(tmp_path, b" " * (64 * 2**20 + 1))
 
 
 @pytest.mark.parametrize(("member", "value"), [("status", "fine"), ("id", "../../elsewhere"), ("id", "a\n")])

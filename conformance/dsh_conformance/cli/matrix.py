@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from dsh_reports import matrix, model
+from dsh_reports import model
+from dsh_reports.render import matrix
 from dsh_reports.text import counted, printable
 
 

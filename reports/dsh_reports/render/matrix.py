@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dsh_reports import badges, html, wording
+from dsh_reports import wording
 from dsh_reports.files import refuse_if_foreign, write_text
 from dsh_reports.model import Report
+from dsh_reports.render import badges, html
 
 SIGNATURE = "<title>dsh-memory-protocol v1: "
 ABSENT = "absent"

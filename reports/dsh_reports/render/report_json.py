@@ -3,21 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
-from typing import TypeVar
 
 from dsh_reports.model import Report
+from dsh_reports.text import without_surrogates
 
 SIGNATURE = '"errorCodes":'
-
-T = TypeVar("T")
-
-
-def without_surrogates(value: T) -> T:
-    """Spell out lone surrogates, which strict JSON readers and validators refuse even when escaped."""
-    text = json.dumps(value, ensure_ascii=False)
-    spelled = re.sub("[\ud800-\udfff]", lambda found: f"\\\\u{ord(found[0]):x}", text)
-    return value if spelled == text else json.loads(spelled)
 
 
 def render(report: Report) -> str:

@@ -1,13 +1,12 @@
-"""Known failures: what a baseline excuses, what is news against it, and how a run updates it."""
+"""Known failures: what a baseline excuses, which failures are new, and how a run updates it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-from dsh_reports import baseline_file
-from dsh_reports.baseline_file import OWN_CASE, Line
+from dsh_reports.baseline.evidence import Evidence
+from dsh_reports.baseline.lines import OWN_CASE, Line, parse, render
 from dsh_reports.errors import ReportError
 from dsh_reports.files import as_typed, read_text, write_text
 from dsh_reports.model import (
@@ -50,13 +49,13 @@ class Baseline:
             if clause in self._clauses:
                 cases = failing.get(clause, [])
                 unlisted = [case for case in cases if not self.excuses(clause, case["id"], case["origin"])]
-                news = [f"{clause} now fails in {case['id']} too" for case in unlisted]
+                unexcused = [f"{clause} now fails in {case['id']} too" for case in unlisted]
             else:
-                news = [f"{clause} fails"]
-            if row["status"] == "failed" and not news:
+                unexcused = [f"{clause} fails"]
+            if row["status"] == "failed" and not unexcused:
                 known.append(clause)
             elif fails_the_run(row, report["run"]):
-                new += news
+                new += unexcused
         stale = [f"line {line.number}: {why}" for line, why in self._stale(report).items()]
         return {"file": str(as_typed(self.path)), "known": known, "new": new, "stale": stale}
 
@@ -81,19 +80,19 @@ class Baseline:
             if fails_the_run(row, report["run"])
             for line in self._missing_lines(row, failing.get(row["id"], []), report)
         ]
-        text = baseline_file.render(kept, list(dict.fromkeys(added)))
+        text = render(kept, list(dict.fromkeys(added)))
         write_text(self.path.resolve(), text)
         self._load(text)
 
     def _load(self, text: str) -> None:
-        self._lines = baseline_file.parse(text, self.path)
+        self._lines = parse(text, self.path)
         self._clauses = {line.clause for line in self._lines if line.clause and not line.case}
         self._cases = {(line.clause, line.case) for line in self._lines if line.case}
         self._patterns = [line for line in self._lines if "*" in line.case]
 
     def _lists_case(self, clause: str, case_id: str) -> bool:
         return (clause, case_id) in self._cases or any(
-            line.clause == clause and _matches(line.case, case_id) for line in self._patterns
+            line.clause == clause and line.matches(case_id) for line in self._patterns
         )
 
     def _missing_lines(self, row: ClauseRow, cases: list[CaseRow], report: Report) -> Iterator[Line]:
@@ -111,7 +110,7 @@ class Baseline:
 
     def _stale(self, report: Report) -> dict[Line, str]:
         """The lines that this run shows to be out of date, each with the reason."""
-        evidence = _Evidence(report)
+        evidence = Evidence(report)
         entries = [line for line in self._lines if line.clause]
         reasons = {line: evidence.against_case_line(line) for line in entries if line.case}
         has_cases = {line.clause for line in reasons}
@@ -120,46 +119,6 @@ class Baseline:
             if not line.case and line.clause not in upheld:
                 reasons[line] = evidence.against_clause_line(line, line.clause in has_cases)
         return {line: reason for line in entries if (reason := reasons.get(line))}
-
-
-class _Evidence:
-    """What one run can tell about a line. None means that the line holds, or that the run cannot tell."""
-
-    def __init__(self, report: Report) -> None:
-        self._run = report["run"]
-        self._rows = {row["id"]: row for row in report["clauses"]}
-        self._judged = {c["id"]: c["violations"] for c in report["cases"] if c["origin"] != "generated"}
-        self._written = {*self._judged, *report.get("plannedCases", [])}
-        self._knows_every_case = "plannedCases" in report or not self._run["filtered"]
-        self._has_user_cases = any(case["origin"] == "user" for case in report["cases"])
-
-    def against_clause_line(self, line: Line, had_case_lines: bool) -> str | None:
-        if line.clause not in self._rows:
-            return f"{line.clause} names no clause"
-        # The run must have tried again whatever showed the failure.
-        tried = repeats(self._run, line.note) if line.note else had_case_lines or is_thorough(self._run)
-        if tried and self._can_judge(line.clause) and self._rows[line.clause]["status"] == "passed":
-            return f"{line.clause} no longer fails"
-        return None
-
-    def against_case_line(self, line: Line) -> str | None:
-        if line.clause not in self._rows:
-            return f"{line.clause} names no clause"
-        if not self._can_judge(line.clause) or (line.note == OWN_CASE and not self._has_user_cases):
-            return None
-        if "*" in line.case:
-            cases = {case for case in self._written if _matches(line.case, case)}
-        else:
-            cases = {line.case} & self._written
-        if not cases:
-            return f"{line.case} names no case" if self._knows_every_case else None
-        if all(case in self._judged and line.clause not in self._judged[case] for case in cases):
-            return f"{line.clause} no longer fails in {line.case}"
-        return None
-
-    def _can_judge(self, clause: str) -> bool:
-        row = self._rows[clause]
-        return self._run["finished"] and row["status"] in ("passed", "failed") and not row["byChance"]
 
 
 def _search_note(note: str, row: ClauseRow, cases: list[CaseRow], report: Report) -> str:
@@ -171,7 +130,3 @@ def _search_note(note: str, row: ClauseRow, cases: list[CaseRow], report: Report
         return "" if repeats(run, note) else note
     # A whole standard run is the one that CI repeats, so no other replaces its note.
     return search_of(run) if not note or (run["profile"] == "standard" and is_thorough(run)) else note
-
-
-def _matches(pattern: str, case_id: str) -> bool:
-    return fnmatchcase(case_id, pattern.replace("[", "[[]").replace("?", "[?]"))

@@ -1,10 +1,11 @@
-"""The text of a baseline file. What its lines mean for a run is in `baseline`."""
+"""Reads and writes the lines of a baseline file."""
 
 from __future__ import annotations
 
 import json
 import re
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from dsh_reports.errors import ReportError
@@ -30,7 +31,7 @@ _ENTRY = re.compile(
 
 @dataclass(frozen=True)
 class Line:
-    """A clause line, a case line (it has `case`), or, with no clause, a line that is only kept."""
+    """A clause line has `clause`, and a case line has `case` too. Any other line is only kept as text."""
 
     text: str
     number: int = 0
@@ -42,6 +43,10 @@ class Line:
     @classmethod
     def of(cls, clause: str, case: str = "", note: str = "") -> Line:
         return cls("", clause=clause, case=case).with_note(note)
+
+    def matches(self, case_id: str) -> bool:
+        """Only `*` is special in a pattern."""
+        return fnmatchcase(case_id, self.case.replace("[", "[[]").replace("?", "[?]"))
 
     def with_note(self, note: str) -> Line:
         is_plain = self.case.isprintable() and re.fullmatch(_PLAIN_CASE, self.case)
