@@ -13,18 +13,19 @@ from typing import Literal
 
 from dsh_adapters.base import AdapterError
 from dsh_conformance.options import Options
-from dsh_conformance.runner.alone import run_alone
 from dsh_conformance.runner.interleaving import interleaves
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.pipeline import Pipeline, Ticket
 from dsh_conformance.runner.probe import Claims, Probe, Stopped
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.runner.shrink import Shrinker
+from dsh_conformance.runner.single_case import run_case
 from dsh_conformance.suite import Part, Suite, user_cases
 from dsh_conformance.tally import Tally
 from dsh_conformance.target import Target, describe, open_link
 from dsh_conformance.verdict import build_report
 from dsh_fixtures.cases import Case
+from dsh_fixtures.clause_ids import ClauseId
 from dsh_fixtures.ledger import CLAUSES
 from dsh_reports.model import Report, Run
 
@@ -126,14 +127,14 @@ class Session:
         if complete:
             self._completed.add(part.id)
 
-    def fails(self, clause: str) -> bool:
+    def fails(self, clause: ClauseId) -> bool:
         return self.options.strict or CLAUSES[clause].level == "MUST"
 
     def shrink(self) -> None:
         if self.stopped or not self.tally.witnesses:
             return
         self._pipeline.abandon()
-        run = partial(run_alone, self._link, javascript=self._javascript)
+        run = partial(run_case, self._link, javascript=self._javascript)
         deadline = time.monotonic() + _ALL_SHRINKING_SECONDS
         for clause, witness in self.tally.witnesses.items():
             if not CLAUSES[clause].by_chance:

@@ -9,15 +9,17 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+from dsh_conformance import calls
 from dsh_conformance.errors import CannotRun
 from dsh_conformance.generate.fuzz import FAMILIES, Fuzzer
 from dsh_conformance.generate.kills import kill_case
 from dsh_conformance.generate.sequences import sequence
 from dsh_conformance.options import STANDARD_SEQUENCES, Options
+from dsh_conformance.oracle.rules.documents import CLAUSES_BY_LABEL
 from dsh_conformance.runner.needs import needs
 from dsh_conformance.vocabulary import Json
 from dsh_fixtures import corpus
-from dsh_fixtures.cases import Case
+from dsh_fixtures.cases import Call, Case
 from dsh_reports.model import Origin
 
 _SEQUENCES_PER_PART = 20
@@ -25,13 +27,7 @@ _TIME_SLICES = 50
 _KILLS = {"standard": 10, "deep": 200}
 _KILLS_PER_PART = 10
 _FUZZ_SCALE = {"standard": 1, "deep": 3}
-_CLAUSES_BY_LABEL = {
-    "valid": ["document.valid"],
-    "schema": ["document.invalid"],
-    "prose": ["document.prose"],
-    "open": [],
-}
-_WRITE = {"agent": {"session": {"id": "s-document", "header": {"cwd": "/work/one", "agentPreset": "a"}}}}
+_WRITE = calls.session("s-document", "/work/one", "a")
 
 
 @dataclass(frozen=True)
@@ -48,14 +44,12 @@ def written_cases() -> list[Case]:
 def _carrying(document: Json) -> Iterator[Case]:
     """The cases that take a document to a store."""
     name, value = document["id"], document["document"]
-    call = {"op": "validate", "kind": document["kind"], "input": value}
-    yield {"id": f"{name}/validate", "clauses": _CLAUSES_BY_LABEL[document["label"]], "calls": [call]}
+    call: Call = {"op": "validate", "kind": document["kind"], "input": value}
+    clause = CLAUSES_BY_LABEL.get(document["label"])
+    yield {"id": f"{name}/validate", "clauses": [clause] if clause else [], "calls": [call]}
     if document["kind"] == "entryInput":
-        calls = [
-            {"op": "add", "input": value, "write": _WRITE},
-            {"op": "seed", "input": [value], "write": _WRITE},
-        ]
-        yield {"id": f"{name}/add-and-seed", "calls": calls}
+        writes = [calls.write_call("add", value, _WRITE), calls.seed([value], _WRITE)]
+        yield {"id": f"{name}/add-and-seed", "calls": writes}
 
 
 def user_cases(paths: Iterable[Path]) -> list[Case]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from dsh_conformance.oracle.judgement import Violation
 from dsh_conformance.runner.results import CaseResult
 from dsh_fixtures.cases import Case, walk
+from dsh_fixtures.clause_ids import ClauseId
 from dsh_reports.model import CaseRow, Origin, Problem
 
 _MOST_PROBLEMS = 5
@@ -25,10 +26,10 @@ class Witness(NamedTuple):
 class Tally:
     cases: list[CaseRow] = field(default_factory=list)
     calls: int = 0
-    tested: Counter[str] = field(default_factory=Counter)
-    failures: Counter[str] = field(default_factory=Counter)
+    tested: Counter[ClauseId] = field(default_factory=Counter)
+    failures: Counter[ClauseId] = field(default_factory=Counter)
     codes: Counter[tuple[str, str]] = field(default_factory=Counter)
-    witnesses: dict[str, Witness] = field(default_factory=dict)
+    witnesses: dict[ClauseId, Witness] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     unjudged: int = 0
     """Cases that a problem kept from being judged."""
@@ -48,7 +49,7 @@ class Tally:
             assert result.case
             self._consider(clause, result.case, violation)
 
-    def _consider(self, clause: str, case: Case, violation: Violation) -> None:
+    def _consider(self, clause: ClauseId, case: Case, violation: Violation) -> None:
         calls = case["calls"] if violation.step is None else case["calls"][: violation.step + 1]
         best = self.witnesses.get(clause)
         length = sum(1 for _ in walk(calls))

@@ -9,6 +9,7 @@ from dsh_conformance.options import STANDARD_SEQUENCES
 from dsh_conformance.runner.narration import narrate
 from dsh_conformance.runner.shrink import as_finding
 from dsh_conformance.tally import Tally
+from dsh_fixtures.clause_ids import ClauseId
 from dsh_fixtures.ledger import CAPABILITIES, CLAUSES, ERROR_CODES, FACILITIES, Clause
 from dsh_reports.model import (
     FORMAT,
@@ -117,7 +118,7 @@ def _capability_row(name: str, clauses: list[ClauseRow], required: bool, partial
     }
 
 
-def finding(clause: str, tally: Tally) -> Finding:
+def finding(clause: ClauseId, tally: Tally) -> Finding:
     _, case, violation = tally.witnesses[clause]
     return {
         "clause": clause,

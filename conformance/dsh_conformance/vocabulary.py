@@ -1,10 +1,13 @@
 """The protocol's names and numbers, shared by the runner, the generators and the oracle."""
 
+from collections.abc import Mapping
 from typing import Any, TypedDict
 
 from dsh_fixtures.cases import Budgets, CoreWrite
 
 Json = dict[str, Any]
+WireCall = Mapping[str, Any]
+"""A call as a harness gets it."""
 Entry = Json
 """As a store returned it, so nothing is known of its fields until they are checked."""
 Layer = tuple[str, str]
@@ -27,6 +30,7 @@ BUDGET_FIELD = {"user-global": "userGlobal", "workspace": "workspace"}
 
 CORE_WRITES: tuple[CoreWrite, ...] = ("add", "replace", "remove", "consolidate", "seed")
 WRITES = frozenset({*CORE_WRITES, "importEnvelope"})
+READS = ("query", "listEntries", "budgets", "auditList")
 ALLOWED = "allowed-once"
 DENIALS = ("rejected", "cancelled", "unavailable")
 

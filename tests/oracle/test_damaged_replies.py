@@ -9,7 +9,7 @@ import pytest
 
 from dsh_conformance.generate.kills import kill_case
 from dsh_conformance.generate.sequences import sequence
-from dsh_conformance.oracle.walk import judge
+from dsh_conformance.oracle.walk import judge_case
 from dsh_conformance.runner.results import judged
 from dsh_conformance.tally import Tally
 from dsh_conformance.verdict import build_report
@@ -108,7 +108,9 @@ def test_nothing_raises(transcripts, tmp_path):
         replies = list(replies_of(script.steps))
         for reply in chance.choices(replies, k=chance.choice((1, 1, 3, 10))):
             damage(reply, chance)
-        caught += bool(judge(script.steps, now_ms=time.time() * 1000, javascript=seed % 2 == 0).violations)
+        caught += bool(
+            judge_case(script.steps, now_ms=time.time() * 1000, javascript=seed % 2 == 0).violations
+        )
         if seed % 5 == 0:
             tally.add(judged(script, javascript=False), "generated")
     assert caught > ROUNDS / 2

@@ -6,7 +6,7 @@ import unicodedata
 
 import pytest
 
-from dsh_conformance.oracle.walk import judge
+from dsh_conformance.oracle.walk import judge_case
 from dsh_conformance.runner.results import judged
 from dsh_conformance.vocabulary import WRITES
 from dsh_fixtures.corpus import scenarios
@@ -21,9 +21,9 @@ def scripts(transcript):
 def test_the_reference_store_gives_what_each_fixture_expects_and_breaks_no_clause(scripts):
     results = [judged(script, javascript=False) for script in scripts]
     assert {
-        result.id: result.violations or result.surprise
+        result.id: result.violations or result.mismatch
         for result in results
-        if result.violations or result.surprise
+        if result.violations or result.mismatch
     } == {}
 
 
@@ -69,5 +69,5 @@ def _is_special(case):
 
 
 def _objects_to_the_code(steps, code):
-    violations = judge(steps, now_ms=time.time() * 1000).violations
+    violations = judge_case(steps, now_ms=time.time() * 1000).violations
     return any(found.actual.startswith(f"{code}:") for found in violations.values())

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dsh_adapters.base import Settings
 from dsh_conformance.reference.errors import StoreError
 from dsh_conformance.reference.provider import Provider
-from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.runner.single_case import run_case
 from dsh_conformance.target import open_link
 from dsh_conformance.vocabulary import LAYERS, budgets_of
 
@@ -23,7 +23,7 @@ def write(op, preset="a", **fields):
 def broken_by(store, *calls, limit=1000):
     case = {"id": "case", "budgets": budgets_of(dict.fromkeys(LAYERS, limit)), "calls": list(calls)}
     with open_link(store, Settings()) as link:
-        return set(run_alone(link, case, javascript=False).violations)
+        return set(run_case(link, case, javascript=False).violations)
 
 
 class Composes(Provider):

@@ -8,7 +8,7 @@ from itertools import groupby
 from unittest import mock
 
 from dsh_conformance.reference.store import Store
-from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.runner.single_case import run_case
 
 START_MS = time.time_ns() // 1_000_000
 # These members hold wording and file names, which differ without any choice being made.
@@ -40,7 +40,7 @@ def record(link, case):
         mock.patch.object(link, "exchange", recording_exchange),
         mock.patch.object(Store, "now", lambda store: now_ms),
     ):
-        result = run_alone(link, case, javascript=False)
+        result = run_case(link, case, javascript=False)
     return result, normalized(replies)
 
 

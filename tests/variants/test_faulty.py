@@ -11,7 +11,7 @@ import pytest
 from dsh_adapters.base import Settings
 from dsh_conformance.generate.kills import kill_case
 from dsh_conformance.options import DEFAULT_SEED
-from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.runner.single_case import run_case
 from dsh_conformance.suite import written_cases
 from dsh_conformance.target import open_link
 from dsh_fixtures.ledger import CLAUSES
@@ -37,7 +37,7 @@ def cases_for(clause):
 def is_caught(impl, clause, cases, javascript=False):
     with open_link(impl, Settings()) as link:
         link.hello()
-        return any(clause in run_alone(link, case, javascript=javascript).violations for case in cases)
+        return any(clause in run_case(link, case, javascript=javascript).violations for case in cases)
 
 
 def test_every_clause_has_a_faulty_variant():

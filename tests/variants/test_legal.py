@@ -48,7 +48,7 @@ def passing_replies(make_provider, cases):
     with open_link(make_provider, Settings()) as link:
         for case in cases:
             result, replies[case["id"]] = record(link, case)
-            assert (result.judged, result.violations, result.surprise) == (True, {}, ""), case["id"]
+            assert (result.judged, result.violations, result.mismatch) == (True, {}, ""), case["id"]
     return replies
 
 

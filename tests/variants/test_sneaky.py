@@ -7,7 +7,7 @@ import pytest
 from dsh_adapters.base import Settings
 from dsh_conformance.generate.sequences import sequence
 from dsh_conformance.options import DEFAULT_SEED, STANDARD_SEQUENCES
-from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.runner.single_case import run_case
 from dsh_conformance.target import open_link
 from dsh_fixtures.ledger import CAPABILITIES
 from tests.variants.catalogue import SNEAKY
@@ -32,4 +32,4 @@ def test_sequences_catch_the_fault(name):
     make_provider, hint = SNEAKY[name]
     cases = (case for seed in SEEDS for case in likeliest_first(seed, hint))
     with open_link(make_provider, Settings()) as link:
-        assert any(run_alone(link, case, javascript=False).violations for case in cases)
+        assert any(run_case(link, case, javascript=False).violations for case in cases)

@@ -13,10 +13,10 @@ from dsh_adapters.base import AdapterError
 from dsh_conformance import calls
 from dsh_conformance.cli.store_arguments import add_store_arguments, settings_from
 from dsh_conformance.errors import explain
-from dsh_conformance.runner.alone import run_alone
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.probe import FIRST_WRITE, Probe, Stopped
 from dsh_conformance.runner.results import CaseResult
+from dsh_conformance.runner.single_case import run_case
 from dsh_conformance.target import describe, open_link
 from dsh_fixtures.cases import Call
 from dsh_fixtures.ledger import CLAUSES
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 def _stages(link: Link, probe: Probe) -> list[Stage]:
     def run_call(call: Call) -> CaseResult:
         javascript = "javascript" in probe.claims.capabilities
-        return run_alone(link, {"id": "check", "calls": [call]}, javascript=javascript, singly=True)
+        return run_case(link, {"id": "check", "calls": [call]}, javascript=javascript, call_by_call=True)
 
     def first_write() -> CaseResult:
         probe.write()

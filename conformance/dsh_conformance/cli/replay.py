@@ -31,11 +31,11 @@ def run(args: argparse.Namespace) -> int:
         session.start()
         parts = [part for part in session.parts if part.origin == "user"]
         session.selected = {part.id for part in parts}
-        surprises = []
+        mismatches = []
         for part in parts:
             results, complete = session.run(part)
             session.record(part, results, complete)
-            surprises += [f"{result.id}: {result.surprise}" for result in results if result.surprise]
+            mismatches += [f"{result.id}: {result.mismatch}" for result in results if result.mismatch]
         report = session.report()
     clauses = {row["id"]: row for row in report["clauses"]}
     for finding in report["findings"]:
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         for case in session.own_cases
         if claimed is not None and case["id"] not in session.selected
     ]
-    for line in surprises + left_out:
+    for line in mismatches + left_out:
         print(printable(line))
     print(f"cases judged: {report['totals']['cases']}; clauses broken: {len(report['findings'])}")
     if left_out or not report["run"]["finished"]:
@@ -56,6 +56,6 @@ def run(args: argparse.Namespace) -> int:
     # A case that was saved for a SHOULD clause is replayed to learn whether that clause still breaks.
     aimed_at = {clause for case in session.own_cases for clause in case.get("clauses", ())}
     return int(
-        bool(surprises)
+        bool(mismatches)
         or any(session.fails(clause) or clause in aimed_at for clause in session.tally.failures)
     )

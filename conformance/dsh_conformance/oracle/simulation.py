@@ -1,12 +1,24 @@
-"""What a write would do to a faultless store, for planning calls and for calls whose reply was lost."""
+"""What a write would do to a faultless store, for judging calls, planning them, and lost replies."""
 
 from __future__ import annotations
 
-from dsh_conformance.oracle.inputs import read_request
+from dsh_conformance.oracle.model.prediction import Prediction, measure
+from dsh_conformance.oracle.model.request import Request
 from dsh_conformance.oracle.model.store import Model
-from dsh_conformance.oracle.prediction import predict
+from dsh_conformance.oracle.rules import budgets, envelope, input, match
 from dsh_conformance.vocabulary import ALLOWED, WRITES
 from dsh_fixtures.cases import Call, calls_during
+
+
+def read_request(call: Call) -> Request:
+    return envelope.read_import(call) if call["op"] == "importEnvelope" else input.read_write(call)
+
+
+def predict(model: Model, request: Request) -> Prediction:
+    prediction = measure(model, request)
+    match.predict_failures(model, request, prediction)
+    budgets.predict_failures(model, prediction)
+    return prediction
 
 
 def would_be_asked(model: Model, call: Call) -> bool:
@@ -14,7 +26,7 @@ def would_be_asked(model: Model, call: Call) -> bool:
     if not calls_during(call):
         return False
     request = read_request(call)
-    return not request.outlook.refusals and not predict(model, request).refusals
+    return not request.refusals and not predict(model, request).refusals
 
 
 def simulate(model: Model, call: Call) -> bool:
@@ -22,7 +34,7 @@ def simulate(model: Model, call: Call) -> bool:
     if call["op"] not in WRITES:
         return False
     request = read_request(call)
-    if request.outlook.refusals or call.get("gate", {"outcome": ALLOWED}).get("outcome") != ALLOWED:
+    if request.refusals or ("gate" in call and call["gate"].get("outcome") != ALLOWED):
         return False
     prediction = predict(model, request)
     if prediction.refusals or prediction.targets is None or len(prediction.targets) < len(request.matches):

@@ -5,136 +5,113 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from dsh_conformance.oracle import envelope, persistence, refused
-from dsh_conformance.oracle.audit import AuditTrail
-from dsh_conformance.oracle.audit_dues import Dues
-from dsh_conformance.oracle.context import Context
-from dsh_conformance.oracle.formats import Registry
-from dsh_conformance.oracle.judgement import Judgement, LostTrack, Said, describe
-from dsh_conformance.oracle.proposals import Proposals
-from dsh_conformance.oracle.queries import judge_query
-from dsh_conformance.oracle.shapes import result_of
-from dsh_conformance.oracle.state import check_budget_report, confirm, listed_entries
-from dsh_conformance.oracle.transcript import AUDIT_EVERYTHING, Step
-from dsh_conformance.oracle.two_writers import judge_two_writers
-from dsh_conformance.oracle.validation import judge_validate
-from dsh_conformance.oracle.writes import judge_write
-from dsh_conformance.vocabulary import CORE_WRITES, Reply
+from dsh_conformance.oracle.judgement import Judge, Judgement, LostTrack
+from dsh_conformance.oracle.model.clock import Clock
+from dsh_conformance.oracle.model.store import Model
+from dsh_conformance.oracle.model.trail import Trail
+from dsh_conformance.oracle.rules import audit, budgets, documents, envelope, gate, listing, queries, shapes
+from dsh_conformance.oracle.rules.formats import Registry
+from dsh_conformance.oracle.rules.proposals import Proposals
+from dsh_conformance.oracle.rules.storage import crashes, damage, opening, two_writers
+from dsh_conformance.oracle.transcript import NoReply, Step
+from dsh_conformance.oracle.walk_write import judge_write
+from dsh_conformance.vocabulary import WRITES
 
-_READS = ("query", "listEntries", "budgets", "auditList")
+# These judge the audit rows that follow them under clauses of their own.
+_WITH_OWN_AUDIT = {
+    "reopen": opening.check_reopened,
+    "kill": crashes.check_after_kill,
+    "exportEnvelope": envelope.check_export,
+}
 
 
-def judge(steps: list[Step], *, now_ms: float, javascript: bool = False) -> Judgement:
-    """Judge one case. The first step opens the store."""
-    judgement = Judgement()
-    context = Context(
-        judgement, now_ms, javascript, steps[0].call.get("gate", True), AuditTrail(judgement, Dues(judgement))
-    )
-    for judgement.step, op, reply in _replies(steps):
-        _check_convention(context, op, reply)
+def judge_case(steps: list[Step], *, now_ms: float, javascript: bool = False) -> Judgement:
+    """Judge one case. The first step opens the store, which has a gate if it was given budgets."""
+    judge = Judge(Judgement(), Model(), Trail(), Clock(now_ms), javascript, "budgets" in steps[0].call)
+    for step in _with_nested(steps):
+        for op, reply in step.replies():
+            judge.judgement.calls += op != "sleep"
+            if reply.get("approvals"):
+                gate.check_asker(judge.at(step.index), op)
+            if javascript:
+                shapes.check_convention(judge.at(step.index), op, reply)
     with suppress(LostTrack):
-        _Walk(context).through(steps)
-    context.audit.dues.conclude()
-    return judgement
+        if any(step.call.get("handle") for step in steps):
+            two_writers.check_case(judge, steps)
+        else:
+            _Walk().through(judge, steps)
+    audit.check_rows_of_failures(judge)
+    return judge.judgement
 
 
-def _replies(steps: list[Step]) -> Iterator[tuple[int | None, str, Reply]]:
+def judge_no_reply(event: NoReply) -> Judgement:
+    """Judge a case that ended when the store crashed or hung."""
+    judge = Judge(Judgement(), Model(), Trail(), Clock(0), False, False, event.step)
+    if not (two_writers.check_no_reply(judge, event) or crashes.check_no_reply(judge, event)):
+        shapes.fail_no_reply(judge, event)
+    return judge.judgement
+
+
+def _with_nested(steps: list[Step]) -> Iterator[Step]:
     for step in steps:
-        yield from ((step.index, op, reply) for op, reply in step.replies() if op != "sleep")
-        yield from _replies(step.during)
-
-
-def _check_convention(context: Context, op: str, reply: Reply) -> None:
-    judgement = context.judgement
-    judgement.calls += 1
-    if "approvals" in reply and reply["approvals"] and op in _READS:
-        judgement.fail("gate.once", f"{op} does not ask the gate", Said("it did"))
-    if context.javascript and ("javascript" in reply or op in CORE_WRITES):
-        expected = "reads return at once, and writes return a promise"
-        judgement.check(
-            "contract.javascript",
-            "javascript" not in reply,
-            expected,
-            Said(f"{op}: {reply.get('javascript')}"),
-        )
+        yield step
+        yield from _with_nested(step.during)
 
 
 class _Walk:
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.registry = Registry(context)
-        self.proposals = Proposals(context)
+    def __init__(self) -> None:
+        self._registry = Registry()
+        self._proposals = Proposals()
 
-    def through(self, steps: list[Step]) -> None:
-        if any(step.call.get("handle") for step in steps):
-            judge_two_writers(self.context, steps)
-            return
+    def through(self, judge: Judge, steps: list[Step]) -> None:
         for position, step in enumerate(steps):
-            self.context.judgement.step = step.index
-            if refused.spoils(step):
-                refused.judge_spoiled(self.context, steps[position:])
+            if damage.spoils(step):
+                damage.check_spoiled(judge.at(step.index), steps[position:])
                 return
-            self.step(step)
-            self.context.audit.is_current = step.audit is not None
+            self._step(judge.at(step.index), step)
+            judge.trail.is_current = step.audit is not None
 
-    def step(self, step: Step) -> None:
-        context, op = self.context, step.call["op"]
-        if "skipped" in step.reply and op == "formats.dispose":
-            return
+    def _step(self, judge: Judge, step: Step) -> None:
+        op = step.call["op"]
         if "skipped" in step.reply:
-            context.judgement.fail("contract.answers", f"{op} returns or fails", describe(step.reply))
+            if op == "formats.dispose":
+                return
+            shapes.fail_skipped(judge, step)
             raise LostTrack
-        if op in CORE_WRITES:
-            judge_write(context, step, self.step)
-        elif op == "importEnvelope":
-            with context.judgement.relabelled(envelope.import_clause):
-                judge_write(context, step, self.step)
-        elif op.startswith("formats."):
-            self.registry.judge(step)
+        if op.startswith("formats."):
+            self._registry.check(judge, step)
             return
-        elif op in _OWN_AUDIT_READ:
-            _OWN_AUDIT_READ[op](context, step)
-            step = Step(step.call, step.index, budgets=step.budgets)
+        if op in _WITH_OWN_AUDIT:
+            _WITH_OWN_AUDIT[op](judge, step)
         else:
-            self._other(step)
-        if step.budgets is not None and result_of(context.judgement, "budgets", step.budgets):
-            check_budget_report(context, step.budgets["result"])
-        if step.audit is not None:
-            context.audit.read(step.audit)
+            self._call(judge, step)
+        if step.budgets is not None:
+            budgets.check_reply(judge, step.budgets)
+        if step.audit is not None and op not in _WITH_OWN_AUDIT:
+            audit.check_trail(judge, step.audit)
 
-    def _other(self, step: Step) -> None:
-        context, op, reply = self.context, step.call["op"], step.reply
-        if op == "query":
-            judge_query(context, step)
-        elif op == "open":
-            persistence.judge_open(context, step)
-        elif op == "validate":
-            judge_validate(context.judgement, step)
-        elif op == "sleep":
-            context.slept_ms += step.call["ms"]
+    def _call(self, judge: Judge, step: Step) -> None:
+        op = step.call["op"]
+        if op in WRITES:
+            # Calls made during an import's approval keep their own clauses.
+            own = judge.under(envelope.import_clause) if op == "importEnvelope" else judge
+            judge_write(own, step, lambda nested: self._step(judge, nested))
+        elif op == "query":
+            queries.check_query(judge, step)
         elif op == "listEntries":
-            self._relist(reply, "query.read-only")
-        elif op in ("propose", "decide"):
-            self.proposals.judge(step)
-            self._relist(step.entries, None)
+            queries.check_listing(judge, step.reply)
+        elif op == "budgets":
+            budgets.check_reply(judge, step.reply)
         elif op == "auditList":
-            self._list_audit(step.call.get("limit"), reply)
-        elif result_of(context.judgement, op, reply) and op == "budgets":
-            check_budget_report(context, reply["result"])
-
-    def _relist(self, reply: Reply | None, clause: str | None) -> None:
-        if reply is not None and (listed := listed_entries(self.context, reply)) is not None:
-            confirm(self.context, listed, clause)
-
-    def _list_audit(self, limit: object, reply: Reply) -> None:
-        if limit == AUDIT_EVERYTHING:
-            self.context.audit.read(reply)
-        elif isinstance(limit, int) and limit > 0:
-            self.context.audit.read_newest(reply, limit)
-
-
-_OWN_AUDIT_READ = {
-    "reopen": persistence.judge_reopen,
-    "kill": persistence.judge_kill,
-    "exportEnvelope": envelope.judge_export,
-}
+            audit.check_page(judge, step.call.get("limit"), step.reply)
+        elif op == "open":
+            opening.check_new(judge, step)
+        elif op == "validate":
+            documents.check_validator(judge, step)
+        elif op == "sleep":
+            judge.clock.slept_ms += step.call["ms"]
+        elif op in ("propose", "decide"):
+            self._proposals.check(judge, step)
+            listing.check_listing(judge, step.entries, None)
+        else:
+            shapes.succeeded(judge, op, step.reply)

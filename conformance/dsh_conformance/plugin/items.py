@@ -42,8 +42,8 @@ class PartItem(pytest.Item):
                     )
             if result.problem and not result.judged:
                 lines.append(f"{result.id} was not judged: {result.problem['message']}")
-            if result.surprise and self.part.origin == "user":
-                lines.append(f"{result.id}: {result.surprise}")
+            if result.mismatch and self.part.origin == "user":
+                lines.append(f"{result.id}: {result.mismatch}")
         if not complete:
             self.session.shouldstop = self._run.stopped
             lines.append(self._run.stopped)

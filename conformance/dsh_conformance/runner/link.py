@@ -5,11 +5,11 @@ from __future__ import annotations
 import itertools
 import secrets
 import time
+from collections.abc import Sequence
 
 from dsh_adapters.base import Adapter, Message
 from dsh_adapters.wire import WIRE_VERSION
-from dsh_conformance.vocabulary import Json, Reply
-from dsh_fixtures.cases import Call
+from dsh_conformance.vocabulary import Json, Reply, WireCall
 
 _INPUTS_PER_TIMEOUT = 500
 _INPUTS_PER_CALL = 5
@@ -17,13 +17,13 @@ _SLACK = 10
 """How many times its usual length a message may take, on top of the limit for one call."""
 
 
-def _batch_size(call: Call) -> int:
+def _batch_size(call: WireCall) -> int:
     given = call.get("input")
     batch = given.get("entries") if isinstance(given, dict) else given
     return len(batch) if isinstance(batch, list) else 0
 
 
-def weight(calls: list[Call]) -> int:
+def weight(calls: Sequence[WireCall]) -> int:
     """About how many plain calls these are worth."""
     return len(calls) + sum(_batch_size(call) for call in calls if "input" in call) // _INPUTS_PER_CALL
 
@@ -40,13 +40,13 @@ class Link:
     def new_store(self) -> str:
         return f"{self._prefix}-{next(self._ids)}"
 
-    def time_limit(self, calls: list[Call], load: int) -> float:
+    def time_limit(self, calls: Sequence[WireCall], load: int) -> float:
         slept: float = sum(call["ms"] for call in calls if call["op"] == "sleep") / 1000
         largest = max(map(_batch_size, calls), default=0)
         batch_allowance = _SLACK * load * self.seconds_per_call if len(calls) > 1 else 0
         return self.timeout * (1 + largest / _INPUTS_PER_TIMEOUT) + batch_allowance + slept
 
-    def send(self, stores: list[tuple[str, list[Call]]]) -> float:
+    def send(self, stores: Sequence[tuple[str, Sequence[WireCall]]]) -> float:
         """Send without waiting, and return the time limit."""
         calls = [call for _, store_calls in stores for call in store_calls]
         limit = self.time_limit(calls, weight(calls))
@@ -61,7 +61,7 @@ class Link:
         replies: list[list[Reply]] = self.adapter.receive()["replies"]
         return replies
 
-    def exchange(self, store: str, calls: list[Call]) -> list[Reply]:
+    def exchange(self, store: str, calls: Sequence[WireCall]) -> list[Reply]:
         self.send([(store, calls)])
         return self.receive()[0]
 
@@ -70,7 +70,7 @@ class Link:
         answer: Json = self.adapter.receive()["hello"]
         return answer
 
-    def kill_during(self, store: str, calls: list[Call], after_ms: float) -> None:
+    def kill_during(self, store: str, calls: Sequence[WireCall], after_ms: float) -> None:
         if calls:
             self.send([(store, calls)])
         time.sleep(after_ms / 1000)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dsh_conformance.oracle.judgement import show
-from dsh_conformance.oracle.model.store import member, writer_of
+from dsh_conformance.oracle.model.store import writer_of
+from dsh_conformance.oracle.model.values import member
+from dsh_conformance.oracle.wording import show
 from dsh_conformance.vocabulary import ALLOWED, LAYERS, WRITES, Json, Layer, limits_of
 from dsh_fixtures.cases import Call, Case, calls_during
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from dsh_adapters.base import Breakdown
-from dsh_conformance.runner.alone import run_alone
 from dsh_conformance.runner.link import Link, weight
 from dsh_conformance.runner.recovery import Recovery
 from dsh_conformance.runner.results import CaseResult, judged
 from dsh_conformance.runner.script import Script, Segment
+from dsh_conformance.runner.single_case import run_case
 from dsh_fixtures.cases import Case
 
 _MESSAGE_SECONDS = 0.25
@@ -76,7 +76,7 @@ class Pipeline:
                 self._receive()
             elif self._ready:
                 job = self._ready.popleft()
-                job.finish(self.recovery.note(run_alone(self._link, job.case, javascript=self._javascript)))
+                job.finish(self.recovery.note(run_case(self._link, job.case, javascript=self._javascript)))
 
     def abandon(self) -> None:
         """Leave the link free for other use."""

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass
-from typing import Literal
 
 from dsh_adapters.base import Breakdown
-from dsh_conformance.oracle.judgement import Violation, describe, show
-from dsh_conformance.oracle.model.store import member
+from dsh_conformance import calls
+from dsh_conformance.oracle.model.values import member
+from dsh_conformance.oracle.transcript import NoReply, Step
+from dsh_conformance.oracle.walk import judge_case
+from dsh_conformance.oracle.wording import describe, show
 from dsh_conformance.runner.link import Link
-from dsh_conformance.runner.results import CaseResult, broken
+from dsh_conformance.runner.results import CaseResult, unanswered
 from dsh_conformance.runner.script import ROOMY
 from dsh_conformance.vocabulary import Reply
 from dsh_fixtures.cases import Call, Case
 from dsh_reports.model import Problem
 
-WRITE = {"agent": {"session": {"id": "probe", "header": {"cwd": "/probe"}}}}
-LAYER = {"track": "user", "scope": "user-global"}
-FIRST_WRITE: Call = {"op": "add", "input": {**LAYER, "text": "dsh-conformance probe"}, "write": WRITE}
+WRITE = calls.session("probe", "/probe")
+LAYER = ("user", "user-global")
+FIRST_WRITE = calls.add(LAYER, "dsh-conformance probe", WRITE)
 _CASE: Case = {"id": "probe/first-write", "calls": [FIRST_WRITE]}
 OPEN: Call = {"op": "open", "budgets": ROOMY}
 _LIST: Call = {"op": "listEntries"}
@@ -46,21 +48,19 @@ class Claims:
     """Capabilities and facilities."""
 
 
-def _stop(
-    party: Literal["store", "harness"], message: str, clause: str | None = None, expected: str = ""
-) -> Stopped:
-    problem: Problem = {
-        "party": party,
-        "message": message,
-        "caseId": None,
-        "stderr": "",
-    }
-    if clause is None:
-        return Stopped(CaseResult(_CASE["id"], judged=False, problem=problem))
-    violations = {clause: Violation(0, expected, message)}
-    return Stopped(
-        CaseResult(_CASE["id"], tested=[clause], violations=violations, case=_CASE, problem=problem)
-    )
+def _stop(message: str) -> Stopped:
+    """The harness or the factory is at fault, so nothing is judged."""
+    problem: Problem = {"party": "harness", "message": message, "caseId": None, "stderr": ""}
+    return Stopped(CaseResult(_CASE["id"], judged=False, problem=problem))
+
+
+def _stop_at_fault(message: str, steps: list[Step]) -> Stopped:
+    """The store is at fault. It is judged on these steps, if there are any."""
+    result = CaseResult(_CASE["id"], judged=False)
+    if steps:
+        result = CaseResult.of(_CASE, judge_case(steps, now_ms=time.time() * 1000))
+    result.problem = {"party": "store", "message": message, "caseId": None, "stderr": ""}
+    return Stopped(result)
 
 
 class Probe:
@@ -75,16 +75,17 @@ class Probe:
         try:
             answer = self._link.hello()
         except Breakdown as breakdown:
-            raise Stopped(broken(_CASE, breakdown, None, "hello", None)) from None
+            raise Stopped(
+                unanswered(_CASE, breakdown, NoReply(None, "hello", str(breakdown)), blames_store=False)
+            ) from None
         self.claims = Claims(answer["name"], answer["version"], answer["capabilities"])
         if not {"core", "validator"}.intersection(self.claims.capabilities):
-            raise _stop("harness", 'hello lists neither "core" nor "validator", so there is nothing to judge')
+            raise _stop('hello lists neither "core" nor "validator", so there is nothing to judge')
 
     def open(self) -> None:
         if "core" in self.claims.capabilities and (found := self._entries_of_new(self._store)):
             self._call(self._store, {"op": "close"})
             raise _stop(
-                "harness",
                 f"a new store already holds {len(found)} entries, so nothing was written. {_WIRED_WRONG}",
             )
 
@@ -92,11 +93,11 @@ class Probe:
         if "core" not in self.claims.capabilities:
             return
         started = time.monotonic()
-        self._result(self._store, FIRST_WRITE, "shape.result")
-        if not self._entries(self._store):
-            raise _stop(
-                "store", "listEntries is empty after an add", "add.inserts", "the new entry is listed"
-            )
+        steps = [Step(OPEN, None, {"result": None}, {"result": []}), Step(FIRST_WRITE, 0)]
+        steps[-1].reply = self._call(self._store, FIRST_WRITE)
+        self._require_success("add", steps[-1].reply, steps)
+        if not self._entries(self._store, steps):
+            raise _stop_at_fault("listEntries is empty after an add", steps)
         self._link.seconds_per_call = max(self._link.seconds_per_call, (time.monotonic() - started) / 2)
         beside, after = self._link.new_store(), self._link.new_store()
         self._check_apart(beside)
@@ -111,27 +112,27 @@ class Probe:
     def _check_apart(self, store: str) -> None:
         if self._entries_of_new(store):
             left = f"Nothing was removed, and the entry {show(FIRST_WRITE['input']['text'])} is still there."
-            raise _stop("harness", f"an entry added to one store shows in another. {_WIRED_WRONG} {left}")
+            raise _stop(f"an entry added to one store shows in another. {_WIRED_WRONG} {left}")
 
     def _entries_of_new(self, store: str) -> list[object]:
-        self._result(store, OPEN, None)
-        return self._entries(store)
+        step = Step(OPEN, None, self._call(store, OPEN))
+        self._require_success("open", step.reply, [])
+        return self._entries(store, [step])
 
-    def _entries(self, store: str) -> list[object]:
-        entries = self._result(store, _LIST, "shape.result")
-        if not isinstance(entries, list):
-            raise _stop(
-                "store", f"listEntries gave {show(entries)}", "shape.result", "listEntries gives a list"
-            )
-        return entries
-
-    def _result(self, store: str, call: Call, clause: str | None) -> object:
-        reply = self._call(store, call)
-        if "skipped" in reply:
-            raise _stop("harness", f"{call['op']} was skipped, though the store had been opened")
-        if "error" in reply:
-            raise _stop("store", f"{call['op']} gave {describe(reply)}", clause, f"{call['op']} succeeds")
+    def _entries(self, store: str, steps: list[Step]) -> list[object]:
+        """List the entries after the last of these steps."""
+        reply = steps[-1].entries = self._call(store, _LIST)
+        self._require_success("listEntries", reply, steps)
+        if not isinstance(reply["result"], list):
+            raise _stop_at_fault(f"listEntries gave {show(reply['result'])}", steps)
         return reply["result"]
+
+    @staticmethod
+    def _require_success(op: str, reply: Reply, steps: list[Step]) -> None:
+        if "skipped" in reply:
+            raise _stop(f"{op} was skipped, though the store had been opened")
+        if "error" in reply:
+            raise _stop_at_fault(f"{op} gave {describe(reply)}", steps)
 
     def _call(self, store: str, call: Call) -> Reply:
         return self._exchange([(store, [call])])[0][0]
@@ -142,5 +143,5 @@ class Probe:
             return self._link.receive()
         except Breakdown as breakdown:
             op = stores[0][1][0]["op"]
-            clause = "contract.answers" if breakdown.party == "store" and op != "open" else None
-            raise Stopped(broken(_CASE, breakdown, 0, op, clause)) from None
+            event, blames_store = NoReply(0, op, str(breakdown)), breakdown.party == "store" and op != "open"
+            raise Stopped(unanswered(_CASE, breakdown, event, blames_store=blames_store)) from None

@@ -5,10 +5,11 @@ from __future__ import annotations
 import time
 
 from dsh_adapters.base import Breakdown
-from dsh_conformance.runner.alone import run_alone
+from dsh_conformance.oracle.transcript import NoReply
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.needs import has_two_writers
-from dsh_conformance.runner.results import CaseResult, broken
+from dsh_conformance.runner.results import CaseResult, unanswered
+from dsh_conformance.runner.single_case import run_case
 from dsh_fixtures.cases import Case
 
 _MOST_IN_A_ROW = 12
@@ -49,11 +50,11 @@ class Recovery:
         if not any(result.problem for result in results):
             # A message that was merely slow is as slow again, and that is no fault.
             if not breakdown.timed_out or time.monotonic() - started < waited / 2:
-                clause = (
-                    "contract.answers" if breakdown.party == "store" and not breakdown.timed_out else None
-                )
+                crashed = breakdown.party == "store" and not breakdown.timed_out
                 call = f"a call in this case or the next {len(cases) - 1}, which answered when sent again"
-                results[0] = broken(cases[0], breakdown, None, call, clause)
+                results[0] = unanswered(
+                    cases[0], breakdown, NoReply(None, call, str(breakdown)), blames_store=crashed
+                )
                 self._lose(waited if breakdown.timed_out else time.monotonic() - started)
             else:
                 self._link.seconds_per_call *= 4
@@ -65,11 +66,12 @@ class Recovery:
         if self.rules_out(case):
             return CaseResult(case["id"], judged=False)
         link, started = self._link, time.monotonic()
-        result = self.note(run_alone(link, case, javascript=self._javascript, singly=True))
+        result = self.note(run_case(link, case, javascript=self._javascript, call_by_call=True))
         if result.problem:
             took = time.monotonic() - started
-            self._second_writer_hangs |= "store.two-writers" in result.violations
-            if took >= link.timeout and "store.two-writers" not in result.violations:
+            if took >= link.timeout and has_two_writers(case) and result.judged:
+                self._second_writer_hangs = True
+            elif took >= link.timeout:
                 # The run can no longer pass, so further hangs are not worth the full wait.
                 link.timeout = min(
                     link.timeout, max(_SHORT_WAIT_SECONDS, _SHORT_WAIT_CALLS * link.seconds_per_call)

@@ -6,12 +6,14 @@ import time
 from dataclasses import dataclass, field
 
 from dsh_adapters.base import Breakdown
-from dsh_conformance.oracle.judgement import Violation, outcome_of
-from dsh_conformance.oracle.transcript import Step
-from dsh_conformance.oracle.walk import judge
+from dsh_conformance.oracle.judgement import Judgement, Violation
+from dsh_conformance.oracle.transcript import NoReply, Step
+from dsh_conformance.oracle.walk import judge_case, judge_no_reply
+from dsh_conformance.oracle.wording import outcome_of
 from dsh_conformance.runner.script import Script
 from dsh_conformance.vocabulary import Json
 from dsh_fixtures.cases import Case
+from dsh_fixtures.clause_ids import ClauseId
 from dsh_reports.model import Problem
 
 
@@ -20,14 +22,25 @@ class CaseResult:
     id: str
     judged: bool = True
     calls: int = 0
-    tested: list[str] = field(default_factory=list)
-    violations: dict[str, Violation] = field(default_factory=dict)
+    tested: list[ClauseId] = field(default_factory=list)
+    violations: dict[ClauseId, Violation] = field(default_factory=dict)
     codes: list[tuple[str, str]] = field(default_factory=list)
     case: Case | None = None
     """Kept only when there is a violation to shrink."""
     problem: Problem | None = None
-    surprise: str = ""
+    mismatch: str = ""
     """Where an outcome that the protocol allows is not the one that the case expects."""
+
+    @classmethod
+    def of(cls, case: Case, judgement: Judgement) -> CaseResult:
+        return cls(
+            case["id"],
+            calls=judgement.calls,
+            tested=list(judgement.tested),
+            violations=judgement.violations,
+            codes=list(judgement.codes),
+            case=case if judgement.violations else None,
+        )
 
     @classmethod
     def from_json(cls, fields: Json) -> CaseResult:
@@ -36,19 +49,14 @@ class CaseResult:
 
 
 def judged(script: Script, *, javascript: bool) -> CaseResult:
-    judgement = judge(script.steps, now_ms=time.time() * 1000, javascript=javascript)
-    return CaseResult(
-        script.case["id"],
-        calls=judgement.calls,
-        tested=list(judgement.tested),
-        violations=judgement.violations,
-        codes=list(judgement.codes),
-        case=script.case if judgement.violations else None,
-        surprise="" if judgement.violations else _surprise(script.steps),
+    result = CaseResult.of(
+        script.case, judge_case(script.steps, now_ms=time.time() * 1000, javascript=javascript)
     )
+    result.mismatch = "" if result.violations else _mismatch(script.steps)
+    return result
 
 
-def _surprise(steps: list[Step]) -> str:
+def _mismatch(steps: list[Step]) -> str:
     for step in steps:
         if "expect" in step.call and "skipped" not in step.reply and step.index is not None:
             expected = step.call["expect"] if isinstance(step.call["expect"], list) else [step.call["expect"]]
@@ -56,21 +64,20 @@ def _surprise(steps: list[Step]) -> str:
             if not ({"ok"} if outcome == "success" else {outcome, "error"}).intersection(expected):
                 wanted = " or ".join(expected)
                 return f"call {step.index + 1} expects {wanted} but gave {outcome}, which the protocol allows"
-        if step.during and (nested := _surprise(step.during)):
+        if step.during and (nested := _mismatch(step.during)):
             return nested
     return ""
 
 
-def broken(case: Case, breakdown: Breakdown, step: int | None, call: str, clause: str | None) -> CaseResult:
-    """The result of a case in which a call got no reply. With no clause, the store is not held to blame."""
-    message = f"{call}: {breakdown}"
-    problem: Problem = {
+def unanswered(case: Case, breakdown: Breakdown, event: NoReply, *, blames_store: bool) -> CaseResult:
+    """The result of a case in which a call got no reply. Unless the store is to blame, it is not judged."""
+    result = (
+        CaseResult.of(case, judge_no_reply(event)) if blames_store else CaseResult(case["id"], judged=False)
+    )
+    result.problem = {
         "party": breakdown.party,
-        "message": message,
+        "message": f"{event.call}: {breakdown}",
         "caseId": case["id"],
         "stderr": breakdown.stderr,
     }
-    if clause is None:
-        return CaseResult(case["id"], judged=False, problem=problem)
-    violation = Violation(step, f"{call} returns or fails", str(breakdown))
-    return CaseResult(case["id"], tested=[clause], violations={clause: violation}, case=case, problem=problem)
+    return result

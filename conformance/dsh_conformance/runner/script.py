@@ -8,7 +8,7 @@ from typing import Any
 
 from dsh_conformance.oracle.transcript import AUDIT_EVERYTHING, Step
 from dsh_conformance.runner.needs import has_two_writers
-from dsh_conformance.vocabulary import LAYERS, ROOMY_LIMIT, Json, Reply, budgets_of
+from dsh_conformance.vocabulary import LAYERS, ROOMY_LIMIT, Json, Reply, WireCall, budgets_of
 from dsh_fixtures.cases import Call, Case, calls_during
 
 ROOMY = budgets_of(dict.fromkeys(LAYERS, ROOMY_LIMIT))
@@ -39,11 +39,11 @@ _CONVERSIONS = ("formats.adapt", "formats.export")
 class Segment:
     """Calls that can travel in one message, and the place in the transcript for each reply."""
 
-    calls: list[Call] = field(default_factory=list)
+    calls: list[WireCall] = field(default_factory=list)
     slots: list[tuple[Step, str]] = field(default_factory=list)
     kill_after_ms: float | None = None
 
-    def add(self, call: Call, step: Step, slot: str) -> None:
+    def add(self, call: WireCall, step: Step, slot: str) -> None:
         self.calls.append(call)
         self.slots.append((step, slot))
 
@@ -74,8 +74,8 @@ def _during_approval(step: Step) -> tuple[list[Step], Segment]:
     return steps, segment
 
 
-def _on_the_wire(step: Step) -> Call:
-    call = {name: value for name, value in step.call.items() if name not in _FOR_THE_RUNNER}
+def _on_the_wire(step: Step) -> WireCall:
+    call: Json = {name: value for name, value in step.call.items() if name not in _FOR_THE_RUNNER}
     if "gate" in call and call["gate"].get("during"):
         call["gate"] = {**call["gate"], "during": _during_approval(step)[1].calls}
     return call
@@ -104,9 +104,10 @@ class Script:
         self._segment = Segment()
         self._two_writers = has_two_writers(case)
         self._second_is_open = False
-        self._opening: Call = {"op": "open", "gate": False}
+        self._opening: Call = {"op": "open"}
         if not case.get("bare"):
-            self._opening = {"op": "open", "budgets": case.get("budgets", ROOMY)}
+            self._opening["budgets"] = case.get("budgets", ROOMY)
+        self._gateless: WireCall = {"gate": False} if case.get("bare") else {}
 
     def segments(self) -> Generator[Segment, None, None]:
         """Yield each segment. The caller records its replies before it asks for the next."""
@@ -145,7 +146,7 @@ class Script:
         if op == "reopen":
             self._reopen(call, index)
             return
-        if self._two_writers and not self._second_is_open and has_two_writers({"calls": [call]}):
+        if self._two_writers and not self._second_is_open and has_two_writers({"id": "", "calls": [call]}):
             self._second_is_open = True
             self._plain(Step({**self._opening, "handle": 1}, index))
         step = self._plain(Step(call, index))
@@ -161,7 +162,11 @@ class Script:
 
     def _plain(self, step: Step) -> Step:
         self.steps.append(step)
-        self._segment.add(step.call if step.call["op"] == "open" else _on_the_wire(step), step, "reply")
+        self._segment.add(
+            {**step.call, **self._gateless} if step.call["op"] == "open" else _on_the_wire(step),
+            step,
+            "reply",
+        )
         return step
 
     def _watch(self, step: Step) -> None:
@@ -170,7 +175,7 @@ class Script:
 
     def _open(self, step: Step, *, watch: bool = True) -> None:
         self.steps.append(step)
-        self._segment.add(self._opening, step, "reply")
+        self._segment.add({**self._opening, **self._gateless}, step, "reply")
         if watch:
             self._watch(step)
 

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar, cast
 
 from dsh_conformance.oracle.judgement import Violation
 from dsh_conformance.runner.link import weight
 from dsh_conformance.runner.results import CaseResult
 from dsh_fixtures.cases import Call, Case
+from dsh_fixtures.clause_ids import ClauseId
 
 _OPTIONAL_INPUTS = ("tags", "source", "agentKey", "limit")
 
 
-def _without(record: dict[str, Any], *names: str) -> dict[str, Any]:
-    return {name: value for name, value in record.items() if name not in names}
+_Record = TypeVar("_Record", bound=Mapping[str, object])
+
+
+def _without(record: _Record, *optional: str) -> _Record:
+    return cast(_Record, {name: value for name, value in record.items() if name not in optional})
 
 
 def as_finding(case: Case) -> Case:
@@ -47,16 +51,19 @@ def _simpler(call: Call) -> Iterator[Call]:
         for calls in ([], *_shorter(during), *_with_one_simpler(during)):
             yield {**call, "gate": {**call["gate"], "during": calls}}
     given = call.get("input")
-    if call["op"] == "seed" and isinstance(given, list):
-        if len(given) == 1:
-            yield {**call, "op": "add", "input": given[0]}
-        yield from ({**call, "input": items} for items in _shorter(given))
-    elif isinstance(given, dict) and call["op"] != "validate":
-        yield from ({**call, "input": _without(given, name)} for name in _OPTIONAL_INPUTS if name in given)
+    if call["op"] == "seed" and isinstance(given, list) and len(given) == 1:
+        yield {**call, "op": "add", "input": given[0]}
+    for simpler in _simpler_inputs(call["op"], given):
+        yield {**call, "input": simpler}
+
+
+def _simpler_inputs(op: str, given: object) -> Iterator[object]:
+    if op == "seed" and isinstance(given, list):
+        yield from _shorter(given)
+    elif isinstance(given, dict) and op != "validate":
+        yield from (_without(given, name) for name in _OPTIONAL_INPUTS if name in given)
         if isinstance(given.get("matches"), list):
-            yield from (
-                {**call, "input": {**given, "matches": fewer}} for fewer in _shorter(given["matches"])
-            )
+            yield from ({**given, "matches": fewer} for fewer in _shorter(given["matches"]))
 
 
 def _with_one_simpler(calls: list[Call]) -> Iterator[list[Call]]:
@@ -67,7 +74,7 @@ def _with_one_simpler(calls: list[Call]) -> Iterator[list[Call]]:
 
 class Shrinker:
     def __init__(
-        self, run: Callable[[Case], CaseResult], clause: str, case: Case, violation: Violation
+        self, run: Callable[[Case], CaseResult], clause: ClauseId, case: Case, violation: Violation
     ) -> None:
         self._run, self._clause = run, clause
         self.case, self.violation = as_finding(case), violation

@@ -7,17 +7,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsh_conformance.oracle.model.text import hits, spelled_alike, units
+from dsh_conformance.oracle.model.values import member
 from dsh_conformance.vocabulary import Entry, Layer
+from dsh_fixtures.clause_ids import ClauseId
 
 
 class Writer(NamedTuple):
     session: str | None
     cwd: str | None
     preset: str
-
-
-def member(value: object, name: str) -> object:
-    return value.get(name) if isinstance(value, dict) else None
 
 
 def writer_of(write: object) -> Writer:
@@ -47,6 +45,15 @@ class Hits(NamedTuple):
 
 
 @dataclass
+class Unlisted:
+    """The clauses that the next listing puts to the test, for the writes since the last one."""
+
+    by_entry: dict[str, ClauseId] = field(default_factory=dict)
+    other_entries: ClauseId | None = None
+    """Set once a write has gone by without a listing of its own."""
+
+
+@dataclass
 class Model:
     limits: dict[Layer, int] = field(default_factory=dict)
     entries: dict[str, Entry] = field(default_factory=dict)
@@ -56,6 +63,7 @@ class Model:
     agent_keys: dict[str, str] = field(default_factory=dict)
     homes: dict[str, Writer] = field(default_factory=dict)
     """By entry id, a writer in the directory that the entry belongs to."""
+    unlisted: Unlisted = field(default_factory=Unlisted)
 
     def texts(self, layer: Layer) -> list[str]:
         track, scope = layer

@@ -5,11 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from dsh_conformance.oracle.judgement import Judge
+from dsh_conformance.oracle.model.request import Refusal
+from dsh_conformance.oracle.model.schema import all_valid, schema_errors
 from dsh_conformance.oracle.model.tags import is_unruled, rule_on_tags, tag_fault
 from dsh_conformance.oracle.model.text import has_lone_surrogate, may_be_refused
-from dsh_conformance.oracle.shapes import all_valid, schema_errors
+from dsh_conformance.oracle.rules import shapes
+from dsh_conformance.oracle.transcript import Step
+from dsh_conformance.oracle.wording import describe, show
 from dsh_conformance.vocabulary import LAYERS, Json
+from dsh_fixtures.clause_ids import ClauseId
 
+CLAUSES_BY_LABEL: dict[str, ClauseId] = {
+    "valid": "document.valid",
+    "schema": "document.invalid",
+    "prose": "document.prose",
+}
 _UNKNOWN_FIELDS = "additionalProperties"
 
 
@@ -18,6 +29,17 @@ class Fault(NamedTuple):
     rule: str
     value: Any
     ground: Literal["schema", "prose", "open"]
+
+
+def check_validator(judge: Judge, step: Step) -> None:
+    # The schema's faults come first, and they are the ones that a MUST rests on.
+    found = faults(step.call["kind"], step.call.get("input"))
+    fault = next((fault for fault in found if fault.ground != "open"), None)
+    if fault is not None:
+        why = f"at {show(fault.pointer)}, {fault.rule[:200]}"
+        shapes.check_code(judge, Refusal(CLAUSES_BY_LABEL[fault.ground], "INVALID_INPUT", why), step.reply)
+    elif not found:
+        judge.check("document.valid", "result" in step.reply, "it is accepted", describe(step.reply))
 
 
 def faults(kind: str, document: Any) -> list[Fault]:

@@ -1,0 +1,48 @@
+"""One write as it went: what was asked, what it would find before and after approval, and the answer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dsh_conformance.oracle.model.prediction import Prediction
+from dsh_conformance.oracle.model.request import Request
+from dsh_conformance.oracle.transcript import Step
+from dsh_conformance.vocabulary import ALLOWED, Entry, Json
+
+
+@dataclass
+class Attempt:
+    step: Step
+    request: Request
+    before: Prediction
+    after: Prediction
+    """The prediction once the gate has answered. It is `before` unless calls were made during approval."""
+
+    @property
+    def predictions(self) -> tuple[Prediction, Prediction]:
+        """A failure may describe the store at either moment."""
+        return self.after, self.before
+
+    @property
+    def was_interleaved(self) -> bool:
+        return self.after is not self.before
+
+    @property
+    def approvals(self) -> list[Json]:
+        return self.step.reply.get("approvals", [])
+
+    @property
+    def answer(self) -> object:
+        """What the gate answers, if it is asked."""
+        if "gate" not in self.step.call:
+            return ALLOWED
+        gate = self.step.call["gate"]
+        return None if gate.get("throws") else gate.get("outcome")
+
+
+class Change(NamedTuple):
+    """A write's own account of what it did."""
+
+    gone: list[Entry]
+    made: list[Entry]

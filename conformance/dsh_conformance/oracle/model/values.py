@@ -1,0 +1,34 @@
+"""Ways to read what a store returned, which can be any JSON value."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def member(value: object, name: str) -> object:
+    return value.get(name) if isinstance(value, dict) else None
+
+
+def is_integer(value: object) -> bool:
+    return type(value) is int or (isinstance(value, float) and value.is_integer())
+
+
+class _Unknown:
+    """A field already reported as malformed. It passes every comparison, so one fault is one finding."""
+
+    def __eq__(self, other: object) -> bool:
+        return True
+
+    __lt__ = __le__ = __gt__ = __ge__ = __eq__
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __add__(self, other: object) -> _Unknown:
+        return self
+
+    def __repr__(self) -> str:
+        return "(malformed)"
+
+
+UNKNOWN: Any = _Unknown()

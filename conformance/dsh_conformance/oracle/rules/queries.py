@@ -1,0 +1,165 @@
+"""Rules on queries: which entries they return, how many, in what order, and the recalls that they count."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from itertools import pairwise
+
+from dsh_conformance.oracle.judgement import Judge, LostTrack
+from dsh_conformance.oracle.model.query import Query, QueryHits
+from dsh_conformance.oracle.model.request import Refusal
+from dsh_conformance.oracle.model.values import UNKNOWN
+from dsh_conformance.oracle.rules import audit, listing, match, shapes, visibility
+from dsh_conformance.oracle.transcript import Step
+from dsh_conformance.oracle.wording import Phrase, difference, show
+from dsh_conformance.vocabulary import MAX_PAGE, Entry, Json, Reply
+
+_SMALLEST_LIKELY_DEFAULT_LIMIT = 10
+_COUNTERS = ("recallCount", "lastRecalled")
+_NO_LAYER = Refusal("query.input", "INVALID_INPUT", "the track or the scope is unknown")
+
+
+def check_query(judge: Judge, step: Step) -> None:
+    query, reply = Query(step.call), step.reply
+    if query.names_no_layer:
+        shapes.check_code(judge, _NO_LAYER, reply)
+    found, shown = QueryHits({}, {}, 0), None
+    if ("result" in reply or not query.may_fail) and shapes.succeeded(judge, "query", reply):
+        found = query.search(judge.model)
+        shown = _check_page(judge, query, found, reply["result"])
+        if query.session and not query.may_fail:
+            audit.expect_recall(judge, query.session)
+    listed = listing.read_listing(judge, step.entries)
+    if listed is None:
+        raise LostTrack
+    shown_ids = {entry["id"] for entry in shown or ()}
+    is_unreadable = shown is None and "result" in reply
+    may_count = judge.model.entries.keys() if is_unreadable else found.possible.keys() | shown_ids
+    _check_recalls(judge, listed, shown_ids if query.text and not query.hits_are_open else set(), may_count)
+    listing.check_entries(judge, listed, "query.read-only")
+
+
+def check_listing(judge: Judge, reply: Reply) -> None:
+    listing.check_listing(judge, reply, "query.read-only")
+
+
+# The page
+
+
+def _check_page(judge: Judge, query: Query, found: QueryHits, result: Json) -> list[Entry] | None:
+    """Judge the result, and return the stored entries that it shows."""
+    stored, page = judge.model.entries, shapes.read_page(judge, result)
+    if page is None:
+        return None
+    ids = {entry["id"] for entry in page}
+    if len(ids) < len(page) or not ids <= stored.keys():
+        judge.fail("query.filter", "stored entries, each once", [entry["text"] for entry in page])
+        return None
+    shown = [stored[entry["id"]] for entry in page]
+    for entry, before in zip(page, shown, strict=True):
+        counted = {**before, "recallCount": before["recallCount"] + 1, "lastRecalled": UNKNOWN}
+        if entry != before and counted != entry:
+            judge.fail("query.read-only", *difference(before, entry))
+    left_out = [entry for entry_id, entry in found.sure.items() if entry_id not in ids]
+    if _has_only_hits(judge, query, found, shown) and _counts_hits(judge, query, found, left_out, result):
+        _check_size(judge, query, len(page), result)
+        _check_order(judge, shown, left_out)
+    return shown
+
+
+def _has_only_hits(judge: Judge, query: Query, found: QueryHits, shown: list[Entry]) -> bool:
+    for entry in shown:
+        if entry["id"] not in found.possible:
+            clause = visibility.explaining_a_false_hit(query, entry) or "query.filter"
+            judge.fail(clause, f"the entry {show(entry['text'])} is no hit", Phrase("it was returned"))
+            return False
+    return True
+
+
+def _counts_hits(judge: Judge, query: Query, found: QueryHits, left_out: list[Entry], result: Json) -> bool:
+    total, size = result["total"], len(result["entries"])
+    if len(found.sure) <= total <= len(found.possible):
+        judge.test("query.filter")
+        visibility.note_right_total(judge, query, found)
+        return True
+    page_is_full = size >= min(query.limit or _SMALLEST_LIKELY_DEFAULT_LIMIT, MAX_PAGE)
+    if total < len(found.sure) and left_out and not page_is_full:
+        clause = (
+            match.explaining_a_missed_hit(query.text, left_out)
+            or visibility.explaining_a_missed_hit(query, left_out, size > 0)
+            or "query.filter"
+        )
+        judge.fail(
+            clause, f"the entry {show(left_out[0]['text'])} is a hit", Phrase(f"{total} hits without it")
+        )
+    else:
+        judge.fail(
+            visibility.explaining_a_total(found, total) or "query.limit", f"total is {len(found.sure)}", total
+        )
+    return False
+
+
+def _check_size(judge: Judge, query: Query, size: int, result: Json) -> None:
+    total = result["total"]
+    if total > MAX_PAGE and not judge.check(
+        "query.cap", size <= MAX_PAGE, f"at most {MAX_PAGE} entries", size
+    ):
+        return
+    if query.limit is not None:
+        judge.same("query.limit", "the number of entries is", min(query.limit, total, MAX_PAGE), size)
+    elif not query.has_limit:
+        judge.check("query.limit", min(1, total) <= size <= total, f"from 1 to {total} entries", size)
+    judge.same("query.limit", f"with {size} of {total} hits, truncated is", size < total, result["truncated"])
+
+
+def _rank(entry: Entry) -> tuple[int, int]:
+    return entry["recallCount"], entry["updatedAt"]
+
+
+def _check_order(judge: Judge, shown: list[Entry], left_out: list[Entry]) -> None:
+    if any(value is UNKNOWN for entry in shown + left_out for value in _rank(entry)):
+        return
+    ranked = [*shown, max(left_out, key=_rank)] if left_out and shown else shown
+    for higher, lower in pairwise(ranked):
+        if _rank(higher) < _rank(lower):
+            first, second = (f"{show(entry['text'], 60)} {_rank(entry)}" for entry in (lower, higher))
+            expected = f"by (recallCount, updatedAt), {first} ranks above {second}"
+            judge.fail("query.order", expected, Phrase("it did not"))
+        elif _rank(higher) > _rank(lower):
+            judge.test("query.order")
+
+
+# The recall counters, which are all that a query may change
+
+
+def _check_recalls(
+    judge: Judge, listed: dict[str, Entry], must_count: Collection[str], may_count: Collection[str]
+) -> None:
+    """Judge the counters in a listing, and bring the model's into line."""
+    stored = judge.model.entries
+    for entry_id, before in stored.items():
+        after = listed.get(entry_id)
+        if after is None or (
+            entry_id not in must_count and all(before[name] == after[name] for name in _COUNTERS)
+        ):
+            continue
+        counters = {name: after[name] for name in _COUNTERS}
+        if entry_id in may_count:
+            _check_one_more(judge, before, counters)
+        else:
+            judge.fail("query.recall", *difference(before, {**before, **counters}))
+        stored[entry_id] = {**before, **counters}
+
+
+def _check_one_more(judge: Judge, before: Entry, counters: Entry) -> None:
+    count, time, earlier = before["recallCount"] + 1, counters["lastRecalled"], before["lastRecalled"]
+    if counters["recallCount"] != count or time is None or not judge.clock.is_recent(time):
+        expected = f"{show(before['text'], 60)} has recallCount {count}, and lastRecalled is now"
+        judge.fail("query.recall", expected, counters)
+    judge.test("query.recall")
+    has_slept = judge.clock.stamp(before["id"], "lastRecalled")
+    if has_slept and isinstance(earlier, int) and time is not UNKNOWN and time == earlier:
+        # A coarse clock is legal, so only the store's own later times show that it has moved.
+        times = (entry["createdAt"] for entry in judge.model.entries.values())
+        moved = any(isinstance(created, int) and created > earlier for created in times)
+        judge.check("query.recall", not moved, f"lastRecalled is later than {earlier}", time)
