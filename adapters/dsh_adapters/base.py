@@ -51,6 +51,9 @@ class Adapter(ABC):
     can_kill = False
     """Whether `restart` ends the store's process without warning, as a crash would."""
 
+    folder: Path | None = None
+    """Where the stores are kept, if the adapter knows."""
+
     @abstractmethod
     def send(self, request: Message, timeout: float) -> None:
         """Queue a request without waiting for the store. Any failure is left for `receive` to raise."""

@@ -14,16 +14,17 @@ _FORMS = "reference, python:module:factory, node:path/factory.mjs, cmd:COMMAND o
 def connect(spec: str, settings: Settings) -> Adapter:
     scheme, colon, rest = spec.partition(":")
     if colon and scheme == "python":
-        from dsh_adapters.inprocess import InProcessAdapter
+        from dsh_adapters.transports.in_process import InProcessAdapter
 
         return InProcessAdapter(rest, settings)
     if colon and scheme in ("cmd", "node"):
-        from dsh_adapters.commands import command_arguments, node_arguments
-        from dsh_adapters.pipe import PipeAdapter
+        from dsh_adapters.node import node_arguments
+        from dsh_adapters.process.commands import command_arguments
+        from dsh_adapters.transports.pipe import PipeAdapter
 
         return PipeAdapter(command_arguments(rest) if scheme == "cmd" else node_arguments(rest))
     if colon and scheme.lower() in ("http", "https"):
-        from dsh_adapters.http_client import HttpAdapter
+        from dsh_adapters.transports.http_client import HttpAdapter
 
         return HttpAdapter(spec, settings)
     from importlib.metadata import entry_points

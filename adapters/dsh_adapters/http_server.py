@@ -9,18 +9,18 @@ from http import HTTPStatus
 from typing import Any
 
 from dsh_adapters.base import AdapterError, Breakdown, Message
-from dsh_adapters.harness import fault
-from dsh_adapters.lanes import MAX_LANES, Busy, Lanes
 from dsh_adapters.provider import Factory
-from dsh_adapters.supervised import load_on
-from dsh_adapters.wire import SESSION_HEADER, TIMEOUT_HEADER, WireError, decode, encode
-from dsh_adapters.wire_requests import check_request
-from dsh_adapters.worker import Worker
+from dsh_adapters.python.clients import Clients
+from dsh_adapters.python.harness import fault
+from dsh_adapters.python.supervised import load_on
+from dsh_adapters.python.worker import Worker
+from dsh_adapters.wire import SESSION_HEADER, TIMEOUT_HEADER, WireError, check, decode, encode
 
 MAX_REQUEST_MIB = 16
 _MAX_REQUEST_BYTES = MAX_REQUEST_MIB * 2**20
 _DEFAULT_TIMEOUT = 60.0
 _LONGEST_TIMEOUT = 3600.0
+_REQUESTS_AT_ONCE = 64
 
 
 class _Refused(Exception):
@@ -33,9 +33,9 @@ class WsgiApp:
     """Run it in one process, with threads. `close` removes its stores."""
 
     def __init__(self, factory: Factory | str, idle_seconds: float = 600.0) -> None:
-        """`factory` may be what follows "python:". A store that is unused for `idle_seconds` is dropped."""
+        """`factory` may be what follows "python:". A client that is silent for `idle_seconds` is dropped."""
         worker = Worker()
-        self._lanes = Lanes(load_on(worker, factory, _DEFAULT_TIMEOUT), worker, idle_seconds)
+        self._clients = Clients(load_on(worker, factory, _DEFAULT_TIMEOUT), worker, idle_seconds)
 
     def __call__(self, environ: dict[str, Any], start_response: Callable[..., object]) -> list[bytes]:
         try:
@@ -52,14 +52,12 @@ class WsgiApp:
         return [body]
 
     def close(self) -> None:
-        self._lanes.close()
+        self._clients.close()
 
     def _answer(self, environ: dict[str, Any]) -> Message:
         request = _read_request(environ)
         try:
-            return self._lanes.handle(_header(environ, SESSION_HEADER), request, _timeout(environ))
-        except Busy as error:
-            raise _Refused(HTTPStatus.SERVICE_UNAVAILABLE, str(error)) from None
+            return self._clients.handle(_header(environ, SESSION_HEADER), request, _timeout(environ))
         except Breakdown as error:
             blame = {"party": error.party, "timedOut": error.timed_out, "stderr": error.stderr}
             return fault(request, str(error)) | blame
@@ -78,7 +76,7 @@ def serve_http(factory: Factory | str, host: str = "127.0.0.1", port: int = 0) -
         server = create_server(
             app,
             sockets=[listener],
-            threads=MAX_LANES + 1,
+            threads=_REQUESTS_AT_ONCE,
             max_request_body_size=_MAX_REQUEST_BYTES + 1,
             # Messages are large, and by default waitress spools them to disk and moves them 8 KB at a time.
             inbuf_overflow=_MAX_REQUEST_BYTES,
@@ -104,12 +102,9 @@ def _read_request(environ: dict[str, Any]) -> Message:
         raise _Refused(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"a request may be {MAX_REQUEST_MIB} MiB at most")
     try:
         request: Message = decode(environ["wsgi.input"].read(int(length)))
+        check(request, "request")
     except WireError as error:
         raise _Refused(HTTPStatus.BAD_REQUEST, f"the request {error}") from None
-    try:
-        check_request(request)
-    except WireError as error:
-        raise _Refused(HTTPStatus.BAD_REQUEST, str(error)) from None
     return request
 
 

@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 from typing import BinaryIO
 
-from dsh_adapters.folders import FOLDER_VARIABLE, make_folder, remove_folder
-from dsh_adapters.harness import Harness, fault
-from dsh_adapters.loader import load_factory
+from dsh_adapters.process.folders import FOLDER_VARIABLE, make_folder, remove_folder
 from dsh_adapters.provider import Factory
+from dsh_adapters.python.harness import Harness, fault
+from dsh_adapters.python.loader import load_factory
 from dsh_adapters.wire import MAX_MESSAGE_BYTES, WireError, decode, encode
 
 _READ_SIZE = 2**20

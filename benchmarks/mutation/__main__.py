@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.mutation.mutants import Mutant, all_mutants
 from benchmarks.mutation.trial import standard_cases, try_mutant
-from dsh_adapters.folders import FOLDER_VARIABLE, make_folder, remove_folder
+from dsh_adapters.process.folders import FOLDER_VARIABLE, make_folder, remove_folder
 
 LABELS = Path(__file__).with_name("labels.json")
 HARMLESS = ("equivalent", "open choice", "message text")

@@ -15,7 +15,7 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.speed.timing import CLI, PYTEST, once, show, side_by_side
-from dsh_adapters.folders import make_folder, remove_folder
+from dsh_adapters.process.folders import make_folder, remove_folder
 from dsh_conformance import api
 from dsh_conformance.reference import make_provider
 from dsh_conformance.runner.link import Link

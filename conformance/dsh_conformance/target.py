@@ -36,12 +36,12 @@ def open_link(target: Target, settings: Settings) -> Iterator[Link]:
 
     with ExitStack() as stack:
         if not isinstance(target, str):
-            from dsh_adapters.inprocess import InProcessAdapter
+            from dsh_adapters.transports.in_process import InProcessAdapter
 
             yield Link(stack.enter_context(closing(InProcessAdapter(target, settings))), settings.timeout)
             return
         if settings.start_command:
-            from dsh_adapters.http_start import started
+            from dsh_adapters.transports.start_command import started
 
             stack.enter_context(started(target, settings))
         yield Link(stack.enter_context(closing(connect(resolve(target), settings))), settings.timeout)

@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from dsh_adapters.harness import Harness
+from dsh_adapters.python.harness import Harness
 from dsh_adapters.wire import encode
 from dsh_conformance.reference import make_provider
 
@@ -29,16 +29,16 @@ def _with_first_reply(reply):
 SPOILED = {
     "stray-line": (lambda response: b"Loading model...\n" + encode(response), "'Loading model..."),
     "json-log": (lambda _: b'{"level":"info"}\n', 'has no "id"'),
-    "not-utf-8": (_with_first_reply(b'{"result":"caf\xe9"}'), "is not UTF-8"),
-    "deep": (_with_first_reply(b'{"result":%s}' % (b"[" * 10**5 + b"]" * 10**5)), "limit of 128 levels"),
-    "nan": (_with_first_reply(b'{"result":NaN}'), "holds NaN"),
+    "not-utf-8": (_with_first_reply(b'{"result":"caf\xe9"}'), "not UTF-8"),
+    "deep": (_with_first_reply(b'{"result":%s}' % (b"[" * 10**5 + b"]" * 10**5)), "200 levels deep"),
+    "nan": (_with_first_reply(b'{"result":NaN}'), "NaN is not"),
     "duplicate-key": (_with_first_reply(b'{"result":1,"result":null}'), 'the key "result" twice'),
     "wrong-id": (lambda response: encode({**response, "id": -5}), "has the id -5"),
     "too-few": (
         lambda response: encode({**response, "replies": [replies[1:] for replies in response["replies"]]}),
         "and not of",
     ),
-    "wrong-type": (_with_first_reply(b"[]"), ") is not an object: []"),
+    "wrong-type": (_with_first_reply(b"[]"), ") has [] at reply, and that is not of type"),
     "fault": (lambda response: encode({"id": response["id"], "fault": "unknown op"}), "unknown op"),
 }
 

@@ -8,9 +8,9 @@ import threading
 from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from dsh_adapters.supervised import SupervisedHarness
+from dsh_adapters.python.supervised import SupervisedHarness
+from dsh_adapters.python.worker import Worker
 from dsh_adapters.wire import encode
-from dsh_adapters.worker import Worker
 from dsh_conformance.reference import make_provider
 from tests.adapters.bad_harness import SPOILED, TRIGGER
 from tests.adapters.kit import PATIENT, serving

@@ -57,10 +57,10 @@ def test_a_hang_in_process_shows_the_output_and_the_line():
         stderr = breakdown(adapter, SHORT).stderr
     assert stderr.startswith("about to hang\n")
     assert "in hangs" in stderr
-    assert "dispatch.py" not in stderr
+    assert "store.py" not in stderr
 
 
-def test_a_spin_that_cannot_be_stopped_is_parked():
+def test_a_spin_that_cannot_be_stopped_is_suspended():
     with connected(f"{STORES}:spins_and_swallows") as adapter:
         assert breakdown(adapter, SHORT).timed_out
         kit.assert_works_after_restart(adapter)
@@ -76,10 +76,11 @@ def test_a_spin_that_cannot_be_stopped_is_parked():
 def test_native_code_that_holds_the_gil_ends_the_process_with_a_failure(tmp_path):
     script = f"""
 import tempfile
-from dsh_adapters import base, inprocess
+from dsh_adapters import base
+from dsh_adapters.transports import in_process
 tempfile.tempdir = {str(tmp_path)!r}
-inprocess.LAST_RESORT_SECONDS = 0.5
-adapter = inprocess.InProcessAdapter({STORES[7:] + ":holds_the_gil"!r}, base.Settings())
+in_process.LAST_RESORT_SECONDS = 0.5
+adapter = in_process.InProcessAdapter({STORES[7:] + ":holds_the_gil"!r}, base.Settings())
 adapter.send({kit.message(OPEN, TRIGGER)!r}, 0.3)
 adapter.receive()
 """

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from dsh_adapters.base import AdapterError
-from dsh_adapters.commands import split_command
 from dsh_adapters.connect import read_headers, redact
+from dsh_adapters.process.commands import split_command
 from dsh_conformance.cli import main
 from tests.adapters import kit
 from tests.adapters.kit import HELLO, LIST, OPEN, ask, connected, run
@@ -114,7 +114,7 @@ def test_another_package_s_adapter_is_found_by_entry_point(project):
     (project / "extra-1.dist-info" / "METADATA").write_text("Name: extra\n")
     (project / "extra-1.dist-info" / "entry_points.txt").write_text(
         "[dsh_conformance.adapters]\n"
-        "extra = dsh_adapters.inprocess:InProcessAdapter\n"
+        "extra = dsh_adapters.transports.in_process:InProcessAdapter\n"
         "broken = no_such_module:connect\n"
     )
     sys.path.append(str(project))
@@ -171,7 +171,7 @@ def test_serve_on_stdio_answers_a_bad_line_and_goes_on():
     ended = subprocess.run(shlex.split(kit.serve_command("reference")), input=lines, capture_output=True)
     refusal, greeting = map(json.loads, ended.stdout.splitlines())
     assert (refusal["id"], greeting["id"], ended.returncode) == (None, 1, 0)
-    assert "is not JSON" in refusal["fault"]
+    assert "not JSON" in refusal["fault"]
 
 
 def test_serve_refuses_what_it_cannot_offer(capsys):

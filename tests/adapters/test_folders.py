@@ -1,6 +1,6 @@
 import tempfile
 
-from dsh_adapters import folders
+from dsh_adapters.process import folders
 
 
 def test_stores_go_where_tmpdir_says_and_otherwise_to_memory_if_it_has_room(tmp_path, monkeypatch):

@@ -8,12 +8,13 @@ from types import SimpleNamespace
 import pytest
 
 from dsh_adapters.base import Breakdown, Settings
-from dsh_adapters.inprocess import InProcessAdapter
+from dsh_adapters.transports.in_process import InProcessAdapter
 from dsh_conformance.reference import make_provider
 from tests.adapters import kit
 from tests.adapters.kit import CLOSE, DESTROY, HELLO, LIST, OPEN, WRITE, add, ask, message, run
 
 BLOCK = 4096
+BUDGETS = {track: {"userGlobal": 1, "workspace": 2} for track in ("user", "agent")}
 
 
 def adapter_for(factory):
@@ -111,7 +112,7 @@ def test_neither_side_can_change_the_other_s_objects():
 def test_the_factory_gets_what_open_gives():
     given = []
     with adapter_for(lambda options: given.append(options) or object()) as adapter:
-        run(adapter, {"op": "open", "gate": False}, {"op": "open", "handle": 1, "budgets": {"user": {}}})
+        run(adapter, {"op": "open", "gate": False}, {"op": "open", "handle": 1, "budgets": BUDGETS})
     assert [sorted(options) for options in given] == [["dbPath"], ["budgets", "dbPath", "gate"]]
     assert given[0]["dbPath"] == given[1]["dbPath"]
     assert Path(given[0]["dbPath"]).parts[-2:] == ("s", "memory.db")

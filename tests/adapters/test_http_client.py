@@ -36,7 +36,7 @@ def test_a_spoiled_response_blames_the_harness(mode):
         ("500", "harness", False, "status 500: 'Traceback: boom'"),
         ("401", "harness", False, "Credentials go in headers"),
         ("html", "harness", False, "'<html>Sign in</html>'. Is this the URL"),
-        ("empty", "harness", False, "is not JSON"),
+        ("empty", "harness", False, "it is empty"),
         ("not-http", "harness", False, "is not HTTP"),
         ("redirect", "harness", False, 'a redirect to "/elsewhere"'),
         ("endless-body", "harness", False, "limit of 64 MiB"),

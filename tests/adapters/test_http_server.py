@@ -1,16 +1,17 @@
 import json
+import threading
 from contextlib import closing
 from io import BytesIO
+from types import SimpleNamespace
 
 import pytest
 import requests
 
-from dsh_adapters import lanes
 from dsh_adapters.base import Breakdown
 from dsh_adapters.http_server import WsgiApp
 from dsh_conformance.reference import make_provider
 from tests.adapters import kit
-from tests.adapters.kit import DESTROY, HELLO, LIST, OPEN, TRIGGER, add, ask, connected, message, run, served
+from tests.adapters.kit import DESTROY, HELLO, LIST, OPEN, TRIGGER, add, connected, message, run, served
 
 
 def post(request, **environ):
@@ -68,14 +69,12 @@ def test_suites_have_their_own_stores_and_do_not_wait_for_each_other(scratch):
         assert len(run(two, LIST)[0]["result"]) == 1
 
 
-def test_suites_beyond_the_limit_are_refused_until_one_is_done(monkeypatch):
-    monkeypatch.setattr(lanes, "MAX_LANES", 1)
-    with served(make_provider) as url, connected(url) as one, connected(url) as two:
-        run(one, OPEN)
-        with pytest.raises(Breakdown, match=r"503.*limit of 1 suites"):
-            ask(two, HELLO)
-        run(one, DESTROY)
-        kit.assert_works_after_restart(two)
+def test_one_client_after_another_gets_the_same_thread():
+    def factory(_):
+        return SimpleNamespace(list_entries=threading.get_ident)
+
+    with served(factory) as url, connected(url) as one, connected(url) as two:
+        assert run(one, OPEN, LIST, DESTROY) == run(two, OPEN, LIST, DESTROY)
 
 
 def test_serve_prints_a_loopback_url_and_tidies_up_on_sigterm(scratch):

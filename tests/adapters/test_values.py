@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 from hypothesis import given
 
-from dsh_adapters.values import MAX_VALUE_DEPTH, failure, plain
+from dsh_adapters.python.values import MAX_VALUE_DEPTH, failure, plain
 from dsh_adapters.wire import decode, encode
 from tests.adapters.test_wire import seeded, values
 

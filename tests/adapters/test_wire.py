@@ -1,5 +1,4 @@
 import copy
-import json
 from contextlib import suppress
 
 import pytest
@@ -7,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsh_adapters.base import Breakdown
-from dsh_adapters.wire import MAX_NESTING, WireError, decode, encode
+from dsh_adapters.wire import encode
 from dsh_adapters.wire_responses import read_response
 from tests.adapters.kit import HELLO, LIST, OPEN, add, message
 
@@ -98,29 +97,23 @@ def test_a_damaged_response_raises_nothing_but_breakdown(exchange, data):
         assert read_response(raw, sent)["id"] == sent["id"]
 
 
-@seeded
-@given(values, st.sampled_from([None, 1]))
-def test_sound_json_is_read_as_it_is_and_a_repeated_key_never_is(value, indent):
-    text = json.dumps(value, indent=indent, ensure_ascii=False, separators=(",", " : "))
-    assert decode(text.encode()) == value
-    with pytest.raises(WireError, match='"k" twice'):
-        decode(f'[{text}, {{"k": {text}, "\\u006b": 1}}]'.encode())
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        ({}, 'has {} at reply, and that must have exactly one of "result", "error", "skipped"'),
+        ({"error": "text"}, 'has "text" at reply.error, and that is not of type "object"'),
+        ({"result": 1, "approvals": [{"payload": 1}]}, 'at reply.approvals[0], and "write" is a required'),
+        ({"error": "\ud800"}, "surrogates not allowed"),
+    ],
+)
+def test_a_malformed_reply_is_explained(reply, words):
+    with pytest.raises(Breakdown) as caught:
+        read_response(encode({"id": 2, "replies": [[reply]]}), message(OPEN))
+    assert words in str(caught.value)
 
 
-@pytest.mark.parametrize(("opening", "closing"), [(b"[", b"]"), (b'{"]":', b"}"), (b'["\\"]",', b"]")])
-def test_the_nesting_limit_is_exact(opening, closing):
-    assert decode(opening * MAX_NESTING + b'"[[[["' + closing * MAX_NESTING)
-    with pytest.raises(WireError, match="deeper"):
-        decode(opening * (MAX_NESTING + 1) + b"1" + closing * (MAX_NESTING + 1))
-
-
-@pytest.mark.parametrize("raw", [b"[[]," * 200 + b"1" + b"]" * 200, b"[[]," * 100_000])
-def test_depth_is_seen_behind_siblings(raw):
-    with pytest.raises(WireError, match="deeper"):
-        decode(raw)
-
-
-@pytest.mark.parametrize("raw", [b"-Infinity", b"1e999", b"9" * 5000, b'"\xed\xa0\x80"', b"{} {}"])
-def test_what_python_would_let_through_is_refused(raw):
-    with pytest.raises(WireError):
-        decode(raw)
+def test_what_the_oracle_judges_and_unknown_members_are_let_through():
+    odd = {"\ud800": ["\udc00", 2**80]}
+    reply = {"error": odd, "approvals": [{"payload": odd, "write": odd}], "note": odd}
+    response = {"id": 2, "hello": None, "replies": [[reply]]}
+    assert read_response(encode(response), message(OPEN)) == response

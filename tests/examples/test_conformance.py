@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from dsh_adapters.base import Settings
-from dsh_adapters.http_start import started
+from dsh_adapters.transports.start_command import started
 from dsh_conformance import api
 from dsh_conformance.cli import init, main
 from tests.examples.mock_rest import serving

@@ -120,8 +120,7 @@ def test_the_bridge_and_the_python_harness_give_the_same_replies():
 
 def test_every_op_of_the_schema_is_compared_and_documented():
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
-    rules = [form["properties"]["op"] for form in SCHEMA["$defs"]["call"]["anyOf"]]
-    ops = {op for rule in rules for op in rule.get("enum") or [rule["const"]]}
+    ops = set(SCHEMA["$defs"]["call"]["properties"]["op"]["enum"])
     assert ops == {call["op"] for calls in SCRIPTS.values() for call in calls}
     page = (HERE.parents[1] / "docs" / "wire-format.md").read_text(encoding="utf-8")
     assert ops <= set(re.findall(r"`([\w.]+)`", page))

@@ -11,7 +11,7 @@ from types import ModuleType
 
 from dsh_adapters.base import AdapterError
 from dsh_adapters.provider import Factory
-from dsh_adapters.values import summarize
+from dsh_adapters.python.values import summarize
 
 
 def load_factory(target: str) -> Factory:

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 
 from dsh_adapters.base import Adapter, Breakdown, Message, Settings
+from dsh_adapters.process.output_tail import OutputTail
 from dsh_adapters.provider import Factory
-from dsh_adapters.supervised import SupervisedHarness, load_on
-from dsh_adapters.tail import Tail
+from dsh_adapters.python.supervised import SupervisedHarness, load_on
+from dsh_adapters.python.worker import Worker
 from dsh_adapters.wire_responses import raise_fault
-from dsh_adapters.worker import Worker
 
 LAST_RESORT_SECONDS = 30.0
 
@@ -24,12 +24,13 @@ class InProcessAdapter(Adapter):
     def __init__(self, factory: Factory | str, settings: Settings) -> None:
         """`factory` may be what follows "python:", to have it imported on the store's thread."""
         self._waiting: deque[tuple[Message, float]] = deque()
-        self._output = Tail()
+        self._output = OutputTail()
         self._printer = io.TextIOWrapper(self._output, "utf-8", "backslashreplace", write_through=True)
         self._closed = False
         worker = Worker()
         with self._contained(settings.timeout):
             self._harness = SupervisedHarness(load_on(worker, factory, settings.timeout), worker)
+        self.folder = self._harness.folder
 
     def send(self, request: Message, timeout: float) -> None:
         self._waiting.append((request, timeout))

@@ -1,4 +1,4 @@
-"""Ties a child's life to the suite's, so that it ends even if the suite is killed outright."""
+"""Sees that a child process ends even if the suite is killed outright."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if sys.platform == "win32":
     _KILL_ON_JOB_CLOSE = 0x2000
     _SET_QUOTA_AND_TERMINATE = 0x0101
 
-    def tether(pid: int, folder: Path) -> Callable[[], None]:
+    def end_with_suite(pid: int, folder: Path) -> Callable[[], None]:
         """Put the process in a job, which Windows ends when our handle closes. Returns what closes it."""
         kernel = ctypes.WinDLL("kernel32")
         kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = wintypes.HANDLE
@@ -37,7 +37,7 @@ else:
     # `read` returns when the suite's end of the pipe closes, which it does however the suite dies.
     _WATCH = 'read -r _; kill -s KILL -- "-$1"; sleep 0.1; rm -rf -- "$2"'
 
-    def tether(pid: int, folder: Path) -> Callable[[], None]:
+    def end_with_suite(pid: int, folder: Path) -> Callable[[], None]:
         """Start a watcher that outlives the suite to end the process group. Returns what calls it off."""
         watcher = subprocess.Popen(
             ["/bin/sh", "-c", _WATCH, "dsh-conformance-watcher", str(pid), str(folder)],

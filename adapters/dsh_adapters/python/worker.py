@@ -13,7 +13,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 from dsh_adapters.base import Breakdown
-from dsh_adapters.values import summarize
+from dsh_adapters.python.values import summarize
 
 _T = TypeVar("_T")
 _TIME_TO_STOP = 0.2
@@ -24,8 +24,8 @@ class _Stop(BaseException):
     """Raised in a thread that has run out of time."""
 
 
-class _Park(BaseException):
-    """For a thread that swallows `_Stop`. Catching this one builds it, and that never returns."""
+class _Suspend(BaseException):
+    """Raised in a thread that swallows `_Stop`. The thread then waits in this constructor for ever."""
 
     def __init__(self) -> None:
         threading.Event().wait()
@@ -114,8 +114,8 @@ class Worker:
                 if isinstance(thread.outcomes.get(timeout=_TIME_TO_STOP)[1], _Stop):
                     return
             except Empty:
-                # Left to spin, it would starve every later call of the GIL.
-                thread.interrupt(_Park)
+                # A thread that kept spinning would hold the GIL, and slow every later call.
+                thread.interrupt(_Suspend)
         thread.jobs.put(None)
         self.thread = _StoreThread()
 

@@ -9,9 +9,6 @@ from pathlib import Path
 
 from dsh_adapters.base import AdapterError
 
-_NODE_FILES = Path(__file__).parent / "node"
-_MOVE_THE_WIRE = 'exec "$@" 3<&0 4>&1 0</dev/null 1>&2'
-
 
 def split_command(command: str, windows: bool = os.name == "nt") -> list[str]:
     """Split as a shell would. On Windows a backslash is part of a path, and only double quotes group."""
@@ -41,16 +38,3 @@ def command_arguments(command: str) -> list[str]:
             f"or make it executable and write a path such as ./{Path(program).name}"
         )
     raise AdapterError(f"cannot run {program}: there is no such program here or on PATH")
-
-
-def node_arguments(module: str) -> list[str]:
-    path = Path(module).expanduser().absolute()
-    if not path.is_file():
-        raise AdapterError(f"there is no file {path}. Write node:path/factory.mjs")
-    node = shutil.which("node")
-    if node is None:
-        raise AdapterError("node: needs Node.js 20 or later, and there is no `node` on PATH")
-    if os.name == "nt":
-        return [node, str(_NODE_FILES / "bridge.mjs"), str(path)]
-    # A shell can move the wire out of the store's reach, which saves starting Node twice after every kill.
-    return ["/bin/sh", "-c", _MOVE_THE_WIRE, "sh", node, str(_NODE_FILES / "serve.mjs"), str(path)]

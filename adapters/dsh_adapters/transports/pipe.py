@@ -11,8 +11,8 @@ from pathlib import Path
 from queue import Empty, Queue, SimpleQueue
 
 from dsh_adapters.base import Adapter, Breakdown, Message
-from dsh_adapters.child import Child, drain
-from dsh_adapters.folders import make_folder, remove_folder
+from dsh_adapters.process.child import Child, drain
+from dsh_adapters.process.folders import make_folder, remove_folder
 from dsh_adapters.wire import MAX_MESSAGE_BYTES, TOO_LONG, encode, quote
 from dsh_adapters.wire_responses import read_response
 
@@ -26,52 +26,53 @@ _STRAY_OUTPUT = "Only responses may go to stdout, one per line: send logs and pr
 class PipeAdapter(Adapter):
     window = 3
     can_kill = True
+    folder: Path
 
     def __init__(self, arguments: list[str]) -> None:
         self._arguments = arguments
-        self._folder = make_folder()
+        self.folder = make_folder()
         self._waiting: deque[tuple[Message, float, float]] = deque()
-        self._greeting_seconds = 0.0
+        self._hello_seconds = 0.0
         try:
-            self._link = _Link(arguments, self._folder, _TIME_TO_START)
+            self._process = _Process(arguments, self.folder, _TIME_TO_START)
         except BaseException:
-            remove_folder(self._folder)
+            remove_folder(self.folder)
             raise
 
     def send(self, request: Message, timeout: float) -> None:
-        self._link.outbox.put(encode(request))
+        self._process.outbox.put(encode(request))
         self._waiting.append((request, timeout, time.monotonic()))
 
     def receive(self) -> Message:
         request, timeout, sent = self._waiting[0]
         try:
-            line = self._link.read_line(sent, timeout, is_hello="hello" in request)
+            line = self._process.read_line(sent, timeout, is_hello="hello" in request)
             response = read_response(line, request, _STRAY_OUTPUT)
         except Breakdown as error:
-            error.stderr = self._link.child.stderr() + error.stderr
+            error.stderr = self._process.child.stderr() + error.stderr
             raise
         self._waiting.popleft()
         if "hello" in request:
-            self._greeting_seconds = max(self._greeting_seconds, time.monotonic() - sent)
+            self._hello_seconds = max(self._hello_seconds, time.monotonic() - sent)
         return response
 
     def restart(self) -> None:
-        self._link.kill()
+        self._process.kill()
         self._waiting.clear()
         # A slow start, such as a JVM's, must not pass for a hang in the first call after it.
-        self._link = _Link(self._arguments, self._folder, _TIME_TO_START + 2 * self._greeting_seconds)
+        self._process = _Process(self._arguments, self.folder, _TIME_TO_START + 2 * self._hello_seconds)
 
     def close(self) -> None:
         try:
             if not self._waiting:
-                self._link.let_exit()
+                self._process.let_exit()
         finally:
-            self._link.kill()
-            remove_folder(self._folder)
+            self._process.kill()
+            remove_folder(self.folder)
 
 
-class _Link:
-    """One life of the process. Threads only move bytes; all parsing is left to the caller's thread."""
+class _Process:
+    """The program from one start to its end. Threads only move bytes, and the caller parses them."""
 
     def __init__(self, arguments: list[str], folder: Path, time_to_start: float) -> None:
         self.child = Child(arguments, folder, speaks_wire=True)

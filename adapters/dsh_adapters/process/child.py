@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import IO
 
 from dsh_adapters.base import AdapterError
-from dsh_adapters.folders import FOLDER_VARIABLE
-from dsh_adapters.tail import Tail
-from dsh_adapters.tether import tether
+from dsh_adapters.process.folders import FOLDER_VARIABLE
+from dsh_adapters.process.orphans import end_with_suite
+from dsh_adapters.process.output_tail import OutputTail
 
 _PIPE_BYTES = 2**20
 
@@ -24,7 +24,7 @@ class Child:
     def __init__(self, arguments: list[str], folder: Path, *, speaks_wire: bool) -> None:
         """Unless it speaks the wire on stdio, it gets no input, and its stdout is kept with its stderr."""
         self._folder = folder
-        self._log = Tail()
+        self._log = OutputTail()
         self._killed = False
         try:
             self.process = subprocess.Popen(
@@ -38,7 +38,7 @@ class Child:
             )
         except (OSError, ValueError) as error:
             raise AdapterError(f"cannot run {arguments[0]}: {error}") from None
-        self._untether = tether(self.process.pid, folder)
+        self._stop_watching = end_with_suite(self.process.pid, folder)
         for pipe in (self.process.stdin, self.process.stdout, self.process.stderr):
             if pipe:
                 _enlarge(pipe)
@@ -54,7 +54,7 @@ class Child:
         return f"was ended by signal {-status} ({signal.strsignal(-status)})"
 
     def stderr(self) -> str:
-        # The last words of a process may still be in the pipe.
+        # The last output of a process may still be in the pipe.
         self._log_reader.join(0.05 if self.process.poll() is None else 0.2)
         return self._log.text()
 
@@ -63,7 +63,7 @@ class Child:
         if self._killed:
             return
         self._killed = True
-        # Frozen first: the moment of the crash is now, and parents stay to lead us to their children.
+        # Stop the group first, so that it does no more work while its descendants are looked up.
         self._signal_group("SIGSTOP")
         try:
             self._kill_descendants()
@@ -71,7 +71,7 @@ class Child:
             self._signal_group("SIGKILL")
             self.process.kill()
             self.process.wait()
-            self._untether()
+            self._stop_watching()
 
     def _signal_group(self, name: str) -> None:
         if sys.platform != "win32":
@@ -79,7 +79,7 @@ class Child:
                 os.killpg(self.process.pid, signal.Signals[name])
 
     def _kill_descendants(self) -> None:
-        """Also those that left the process group. An orphan is known by the folder in its environment."""
+        """This includes those that left the process group. An orphan is found by its environment."""
         import psutil
 
         found = set()

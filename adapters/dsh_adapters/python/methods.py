@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dsh_adapters.base import Message
-from dsh_adapters.values import plain
+from dsh_adapters.python.values import plain
 
 _WRITE = ("input", "write")
 # op -> (capability, method, the call's members that become its arguments)

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from dsh_adapters.base import AdapterError, Settings
-from dsh_adapters.http_start import started
+from dsh_adapters.transports.start_command import started
 from tests.adapters import kit
 from tests.adapters.bad_server import bad_server
 from tests.adapters.kit import HELLO, HERE, ask, breakdown, connected

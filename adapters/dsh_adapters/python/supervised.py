@@ -1,16 +1,17 @@
-"""A harness on a worker thread, in a folder of its own, that outlives its store's hangs and exits."""
+"""Runs a harness on a worker thread, in a temporary folder, and recovers from its store's hangs and exits."""
 
 from __future__ import annotations
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from dsh_adapters.base import AdapterError, Breakdown, Message
-from dsh_adapters.folders import make_folder, remove_folder
-from dsh_adapters.harness import Harness
-from dsh_adapters.loader import load_factory
+from dsh_adapters.process.folders import make_folder, remove_folder
 from dsh_adapters.provider import Factory
-from dsh_adapters.worker import Worker
+from dsh_adapters.python.harness import Harness
+from dsh_adapters.python.loader import load_factory
+from dsh_adapters.python.worker import Worker
 
 _TIME_TO_CLOSE = 1.0
 
@@ -32,8 +33,8 @@ class SupervisedHarness:
     def __init__(self, factory: Factory, worker: Worker) -> None:
         self._factory = factory
         self._worker = worker
-        self._folder = make_folder()
-        self._harness = Harness(factory, self._folder)
+        self.folder = make_folder()
+        self._harness = Harness(factory, self.folder)
         self._thread = worker.thread
 
     def handle(self, request: Any, timeout: float) -> Message:
@@ -47,8 +48,17 @@ class SupervisedHarness:
         if self._thread is self._worker.thread:
             with suppress(Exception):
                 self._worker.run(self._harness.close, _TIME_TO_CLOSE)
-        self._harness = Harness(self._factory, self._folder)
+        self._harness = Harness(self._factory, self.folder)
         self._thread = self._worker.thread
+
+    def stores(self) -> list[Path]:
+        """The folder of each store that has been opened and not destroyed."""
+        return [path for path in self.folder.glob("*") if path.is_dir()]
+
+    def drop_stores(self) -> None:
+        self.reset()
+        for store in self.stores():
+            remove_folder(store)
 
     def close(self, in_use: bool = False) -> None:
         """Remove the folder. Providers are closed first, unless another thread is still waiting on them."""
@@ -57,4 +67,4 @@ class SupervisedHarness:
                 self.reset()
         finally:
             self._worker.close()
-            remove_folder(self._folder)
+            remove_folder(self.folder)

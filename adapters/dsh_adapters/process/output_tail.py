@@ -8,7 +8,7 @@ from typing import Any
 _KEPT_BYTES = 2000
 
 
-class Tail(io.RawIOBase):
+class OutputTail(io.RawIOBase):
     name = "<output of the store>"
 
     def __init__(self) -> None:

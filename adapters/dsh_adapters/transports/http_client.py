@@ -8,9 +8,9 @@ import time
 from collections import deque
 from queue import Empty, SimpleQueue
 
-from dsh_adapters import http_start
 from dsh_adapters.base import Adapter, Breakdown, Message, Settings
-from dsh_adapters.http_endpoint import GRACE_SECONDS, Endpoint
+from dsh_adapters.transports import start_command
+from dsh_adapters.transports.http_endpoint import GRACE_SECONDS, Endpoint
 from dsh_adapters.wire import encode
 from dsh_adapters.wire_responses import read_response
 
@@ -25,6 +25,7 @@ class HttpAdapter(Adapter):
     window = 3
 
     def __init__(self, url: str, settings: Settings) -> None:
+        self.folder = start_command.folder_of(url)
         self._url = url
         self._settings = settings
         self._endpoint = Endpoint(url, settings)
@@ -50,7 +51,7 @@ class HttpAdapter(Adapter):
                 hide(str(error)),
                 party="harness" if "hello" in request else error.party,
                 timed_out=error.timed_out,
-                stderr=hide(error.stderr or http_start.output_of(self._url)),
+                stderr=hide(error.stderr or start_command.output_of(self._url)),
             ) from None
 
     def restart(self) -> None:
@@ -60,7 +61,7 @@ class HttpAdapter(Adapter):
         self._sender.join(max(self._sender.deadline - time.monotonic(), 0))
         self._endpoint.hang_up()
         if self._settings.start_command:
-            http_start.revive(self._url, self._settings)
+            start_command.ensure_running(self._url, self._settings)
         self._endpoint = Endpoint(self._url, self._settings, after=self._endpoint)
         self._sender = _Sender(self._endpoint)
 

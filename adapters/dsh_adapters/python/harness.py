@@ -6,14 +6,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from dsh_adapters import surface
 from dsh_adapters.base import Message
-from dsh_adapters.dispatch import Store
-from dsh_adapters.loop import ProviderLoop, finish
 from dsh_adapters.provider import Factory
-from dsh_adapters.values import summarize
-from dsh_adapters.wire import WIRE_VERSION, WireError
-from dsh_adapters.wire_requests import check_request
+from dsh_adapters.python import methods
+from dsh_adapters.python.event_loop import ProviderLoop, finish
+from dsh_adapters.python.store import Store
+from dsh_adapters.python.values import summarize
+from dsh_adapters.wire import WIRE_VERSION, WireError, check
 
 _ROOMY = {"userGlobal": 100_000, "workspace": 100_000}
 
@@ -29,9 +28,9 @@ class Harness:
 
     def handle(self, request: Any) -> Message:
         try:
-            check_request(request)
+            check(request, "request")
         except WireError as error:
-            return fault(request, str(error))
+            return fault(request, f"the request {error}")
         if "hello" in request:
             try:
                 return {"id": request["id"], "hello": self._hello()}
@@ -64,7 +63,7 @@ class Harness:
                 "wire": WIRE_VERSION,
                 "name": name if isinstance(name, str) else _name_of(self._factory),
                 "version": version if isinstance(version, str) else "",
-                "capabilities": surface.capabilities(provider),
+                "capabilities": methods.capabilities(provider),
             }
         finally:
             finish(store.run([{"op": "destroy"}]))

@@ -6,13 +6,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from dsh_adapters.base import AdapterError, Breakdown, Settings
-from dsh_adapters.child import Child
-from dsh_adapters.commands import command_arguments
 from dsh_adapters.credentials import Secrets, redact
-from dsh_adapters.folders import make_folder, remove_folder
-from dsh_adapters.http_endpoint import Endpoint, Unreachable
+from dsh_adapters.process.child import Child
+from dsh_adapters.process.commands import command_arguments
+from dsh_adapters.process.folders import make_folder, remove_folder
+from dsh_adapters.transports.http_endpoint import Endpoint, Unreachable
 from dsh_adapters.wire import WIRE_VERSION, encode
 
 _TIMEOUTS_TO_START = 3
@@ -30,7 +31,7 @@ def started(url: str, settings: Settings) -> Iterator[None]:
     if not url.lower().startswith(("http://", "https://")):
         raise AdapterError("a start command goes with an http:// or https:// store only")
     arguments = command_arguments(settings.start_command)
-    if _silence(url, settings) is None:
+    if _why_no_answer(url, settings) is None:
         raise AdapterError(
             f"something already answers at {redact(url)}, and would be judged in place of the store. "
             "Stop it, or leave out the start command"
@@ -45,11 +46,11 @@ def started(url: str, settings: Settings) -> Iterator[None]:
         server.close()
 
 
-def revive(url: str, settings: Settings) -> None:
+def ensure_running(url: str, settings: Settings) -> None:
     """After a breakdown, see that the server answers again. If it will not, the next request says so."""
     with suppress(AdapterError):
         if url in _running:
-            _running[url].revive()
+            _running[url].ensure_running()
         else:
             # An xdist worker: the process that started the server is watching it.
             _await_answer(url, settings, lambda: None)
@@ -60,14 +61,19 @@ def output_of(url: str) -> str:
     return _running[url].output() if url in _running else ""
 
 
+def folder_of(url: str) -> Path | None:
+    """The folder that the server was given for its stores, if it was started here."""
+    return _running[url].folder if url in _running else None
+
+
 class _Server:
     def __init__(self, url: str, settings: Settings, arguments: list[str]) -> None:
         self._url = url
         self._settings = settings
         self._arguments = arguments
-        self._folder = make_folder()
+        self.folder = make_folder()
         self._child: Child | None = None
-        self._last_words = ""
+        self._output_at_exit = ""
         self._lock = threading.RLock()
         self._closed = threading.Event()
 
@@ -75,7 +81,7 @@ class _Server:
         with self._lock:
             if self._child:
                 self._child.kill()
-            child = self._child = Child(self._arguments, self._folder, speaks_wire=False)
+            child = self._child = Child(self._arguments, self.folder, speaks_wire=False)
             try:
                 _await_answer(
                     self._url,
@@ -86,43 +92,43 @@ class _Server:
                 output = Secrets(self._url, self._settings.headers).hide(child.stderr()).strip()
                 raise AdapterError(f"{error}\nIts output ends:\n{output}" if output else str(error)) from None
 
-    def revive(self) -> None:
+    def ensure_running(self) -> None:
         with self._lock:
-            if _silence(self._url, self._settings):
+            if _why_no_answer(self._url, self._settings):
                 self.start()
-            self._last_words = ""
+            self._output_at_exit = ""
 
     def watch(self) -> None:
         with suppress(AdapterError):
             while not self._closed.wait(0.1):
                 with self._lock:
                     if self._child and self._child.ending() and not self._closed.is_set():
-                        self._last_words = self._child.stderr()
+                        self._output_at_exit = self._child.stderr()
                         self.start()
 
     def output(self) -> str:
-        return self._last_words or (self._child.stderr() if self._child else "")
+        return self._output_at_exit or (self._child.stderr() if self._child else "")
 
     def close(self) -> None:
         self._closed.set()
         with self._lock:
             if self._child:
                 self._child.kill()
-            remove_folder(self._folder)
+            remove_folder(self.folder)
 
 
 def _await_answer(url: str, settings: Settings, ending: Callable[[], str | None]) -> None:
-    patience = settings.timeout * _TIMEOUTS_TO_START
-    deadline = time.monotonic() + patience
-    while silence := _silence(url, settings):
+    limit = settings.timeout * _TIMEOUTS_TO_START
+    deadline = time.monotonic() + limit
+    while reason := _why_no_answer(url, settings):
         if how := ending():
             raise AdapterError(f"the start command {how} before anything answered at {redact(url)}")
         if time.monotonic() > deadline:
-            raise AdapterError(f"the start command had no server answering after {patience:g} s: {silence}")
+            raise AdapterError(f"the start command had no server answering after {limit:g} s: {reason}")
         time.sleep(_POLL_SECONDS)
 
 
-def _silence(url: str, settings: Settings) -> str | None:
+def _why_no_answer(url: str, settings: Settings) -> str | None:
     """Why hello got no answer. A wrong answer is still an answer, and is left for the run to explain."""
     endpoint = Endpoint(url, settings)
     reasons: list[str | None] = []

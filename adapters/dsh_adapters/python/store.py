@@ -8,12 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dsh_adapters import folders, surface
 from dsh_adapters.base import Message
-from dsh_adapters.gate import ActiveCall, ScriptedGate
-from dsh_adapters.loop import ProviderLoop
+from dsh_adapters.process.folders import remove_folder
 from dsh_adapters.provider import Factory
-from dsh_adapters.values import failure, plain
+from dsh_adapters.python import files, methods
+from dsh_adapters.python.event_loop import ProviderLoop
+from dsh_adapters.python.gate import ActiveCall, ScriptedGate
+from dsh_adapters.python.values import failure, plain
 
 _SKIPPED = object()
 
@@ -47,21 +48,21 @@ class Store:
             if active.approvals:
                 # Copied, because a store that did not wait for the gate may leave it still writing to these.
                 reply["approvals"] = [approval.copy() for approval in active.approvals]
-                if active.straggler:
-                    await self._loop.resolve(active.straggler())
+                if active.finish_blocked:
+                    await self._loop.resolve(active.finish_blocked())
             replies.append(reply)
         return replies
 
     async def _perform(self, call: Message, active: ActiveCall) -> object:
         op = call["op"]
         handle = call.get("handle", 0)
-        if op in surface.METHODS:
+        if op in methods.METHODS:
             if handle not in self.providers:
                 return _SKIPPED
-            method = surface.find_method(self.providers[handle], op)
+            method = methods.find_method(self.providers[handle], op)
             if method is None:
-                raise surface.missing_method(op)
-            arguments = surface.arguments(call)
+                raise methods.missing_method(op)
+            arguments = methods.arguments(call)
             if "write" in call and arguments:
                 active.write = arguments[-1]
             result = await self._loop.resolve(method(*arguments))
@@ -74,7 +75,7 @@ class Store:
             if handle not in self.providers:
                 return _SKIPPED
             await self._close(handle)
-            if any(folders.files_in(self._folder)):
+            if any(files.files_in(self._folder)):
                 return {"capabilities": ["persistence", "damage", "restart"]}
         elif op == "formats.dispose":
             if call["key"] not in self._disposers:
@@ -82,9 +83,9 @@ class Store:
             await self._loop.resolve(self._disposers[call["key"]]())
         elif op == "destroy":
             await self.release()
-            folders.remove_folder(self._folder)
+            remove_folder(self._folder)
         elif op == "damage":
-            folders.damage(self._folder, call["from"], call["to"])
+            files.damage(self._folder, call["from"], call["to"])
         else:
             time.sleep(call["ms"] / 1000)
         return None

@@ -7,8 +7,8 @@ from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
 from dsh_adapters.base import Message
-from dsh_adapters.loop import ProviderLoop, finish, running_loop
-from dsh_adapters.values import plain
+from dsh_adapters.python.event_loop import ProviderLoop, finish, running_loop
+from dsh_adapters.python.values import plain
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -21,14 +21,14 @@ _THREAD_BOUND = "SQLite objects created in a thread"
 class ActiveCall:
     """A call that has not returned yet, and what the gate has seen of it."""
 
-    __slots__ = ("approvals", "script", "straggler", "write")
+    __slots__ = ("approvals", "finish_blocked", "script", "write")
 
     def __init__(self, script: object) -> None:
         self.script: Message = script if isinstance(script, dict) else _ALLOW
         self.write: object = None
         self.approvals: list[Message] = []
         # Waits for `during` calls that were still blocked when the gate answered.
-        self.straggler: Callable[[], object] | None = None
+        self.finish_blocked: Callable[[], object] | None = None
 
 
 class ScriptedGate:
@@ -38,7 +38,7 @@ class ScriptedGate:
         self._loop = loop
 
     def ask(self, payload: object = None, write: object = None) -> Any:
-        call = self._asker(write)
+        call = self._asking_call(write)
         approval = {"payload": plain(payload), "write": plain(write)}
         during = None if call.approvals else call.script.get("during")
         call.approvals.append(approval)
@@ -48,7 +48,7 @@ class ScriptedGate:
             self._interleave(call, approval, during)
         return _answer(call.script)
 
-    def _asker(self, write: object) -> ActiveCall:
+    def _asking_call(self, write: object) -> ActiveCall:
         # A store that queues writes may ask out of order, so the `write` object says whose script applies.
         calls = self.active[::-1]
         for call in calls:
@@ -62,7 +62,7 @@ class ScriptedGate:
 
             work = self._in_thread(during)
             if not wait([work], call.script["waitMs"] / 1000).done:
-                approval["blocked"], call.straggler = True, work.result
+                approval["blocked"], call.finish_blocked = True, work.result
                 return
             approval["during"] = work.result()
             # A connection that refused the other thread shows that no lock was in the way.
@@ -88,7 +88,7 @@ class ScriptedGate:
             if work.done():
                 approval["during"] = work.result()
             else:
-                approval["blocked"], call.straggler = True, settle
+                approval["blocked"], call.finish_blocked = True, settle
         return _answer(call.script)
 
     def _in_thread(self, calls: list[Message]) -> Future[list[Message]]:

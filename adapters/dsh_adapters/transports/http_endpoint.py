@@ -13,7 +13,7 @@ from urllib3.exceptions import HTTPError, ProtocolError
 
 from dsh_adapters.base import AdapterError, Breakdown, Settings
 from dsh_adapters.credentials import HEADERS_VARIABLE, Secrets, redact
-from dsh_adapters.values import summarize
+from dsh_adapters.python.values import summarize
 from dsh_adapters.wire import MAX_MESSAGE_BYTES, SESSION_HEADER, TIMEOUT_HEADER, TOO_LONG, quote
 
 GRACE_SECONDS = 0.5

@@ -10,7 +10,7 @@ _ATOMS = frozenset({str, int, bool, type(None)})
 _EXCEPTION_MEMBERS = frozenset(dir(Exception))
 
 
-class _Odd(Exception):
+class _NotPlain(Exception):
     """The value holds something other than JSON's own types."""
 
 
@@ -20,26 +20,30 @@ def plain(value: object) -> Any:
         return value
     try:
         return _copy(value, MAX_VALUE_DEPTH)
-    except _Odd:
+    except _NotPlain:
         return _convert(value, ())
 
 
-def _copy(value: Any, room: int) -> Any:
+def _copy(value: Any, levels_left: int) -> Any:
     # The hot path. Strings are shared, not rebuilt, so this is several times quicker than a JSON round trip.
     kind = type(value)
-    if kind is dict and room:
+    if kind is dict and levels_left:
         copy = value.copy()
         for key, item in value.items():
             if type(key) is not str:
-                raise _Odd
+                raise _NotPlain
             if type(item) not in _ATOMS:
-                copy[key] = _copy(item, room - 1)
+                copy[key] = _copy(item, levels_left - 1)
         return copy
-    if kind is list and room:
-        return [item if type(item) in _ATOMS else _copy(item, room - 1) for item in value] if value else []
+    if kind is list and levels_left:
+        return (
+            [item if type(item) in _ATOMS else _copy(item, levels_left - 1) for item in value]
+            if value
+            else []
+        )
     if kind is float and isfinite(value):
         return value
-    raise _Odd
+    raise _NotPlain
 
 
 def _convert(value: object, parents: tuple[int, ...]) -> Any:

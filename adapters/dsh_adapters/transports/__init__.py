@@ -1,0 +1,1 @@
+"""The bundled adapters: in process, on stdin and stdout, and on HTTP."""
