@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks.speed [--rounds N] [MEASURE ...]
+"""python -m benchmarks.speed [--rounds N] [MEASURE ...]
 
 Prints the figures in docs/speed.md. The `memento` measure needs DSH_MEMENTO to name a checkout of
 dsh-memento 0.4.4, and Node 24 on PATH. Runs on Linux.
