@@ -5,7 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from dsh_reports import wording
-from dsh_reports.model import CaseRow, ClauseRow, Report, failing_cases, repeats, search_of
+from dsh_reports.model import (
+    CaseRow,
+    ClauseRow,
+    Report,
+    failing_cases,
+    is_thorough,
+    repeats,
+    search_of,
+    unjudged_musts,
+)
 from dsh_reports.text import clipped, counted, first_few
 
 _NOW = {
@@ -65,7 +74,7 @@ def compare(old: Report, new: Report, strict: bool = False) -> Comparison:
 
 
 def lines(old: Report, new: Report, comparison: Comparison) -> list[str]:
-    shown = [f"{age}: {wording.subject(r)}, {r['verdict']}" for age, r in (("old", old), ("new", new))]
+    shown = [f"{age}: {wording.subject(r)}, {wording.verdict(r)}" for age, r in (("old", old), ("new", new))]
     for title, items in vars(comparison).items():
         if items:
             shown += ["", f"{title}:", *(f"  {clipped(item, 600)}" for item in items)]
@@ -75,7 +84,7 @@ def lines(old: Report, new: Report, comparison: Comparison) -> list[str]:
 def _differences_in_method(old: Report, new: Report) -> list[str]:
     pairs = {
         "suite versions": (old["suite"]["version"], new["suite"]["version"]),
-        "searches": (search_of(old["run"]), search_of(new["run"])),
+        "generated cases": (search_of(old["run"]), search_of(new["run"])),
     }
     return [f"the {what} differ: {one} against {two}" for what, (one, two) in pairs.items() if one != two]
 
@@ -90,7 +99,10 @@ def _compare_capabilities(old: Report, new: Report, comparison: Comparison) -> s
             dropped.add(capability)
             comparison.regressions.append(f"capability {capability} was claimed, and is now not claimed")
         elif (was, now) == ("passed", "incomplete"):
-            comparison.regressions.append(f"capability {capability} passed, and is now incomplete")
+            # Older reports call a capability passed even when one of its MUSTs could not be judged.
+            unjudged = unjudged_musts(old, capability)
+            if not unjudged or unjudged != unjudged_musts(new, capability) or not is_thorough(new["run"]):
+                comparison.regressions.append(f"capability {capability} passed, and is now incomplete")
         elif (was, now) == ("not-claimed", "passed"):
             comparison.fixes.append(f"capability {capability} is now claimed, and passes")
     return dropped

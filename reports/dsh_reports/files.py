@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-import os
+import shutil
+from contextlib import suppress
 from pathlib import Path
+from secrets import token_hex
 
 from dsh_reports.errors import ReportError
 
@@ -23,11 +25,16 @@ def read_text(path: Path, kind: str, max_megabytes: int) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Whoever reads the file, and however this process ends, it is the old text or the new."""
+    """Replace the file in one step, so that no reader and no crash finds half of it. It keeps its mode."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = path.with_name(f".{path.name}.{token_hex(8)}.tmp")
+    draft.touch(exist_ok=False)
     try:
-        draft.write_bytes(text.encode())
+        with draft.open("wb") as file:
+            # The mode comes first, so that the text of a private file is never open to others.
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
+            file.write(text.encode())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -36,15 +43,3 @@ def write_text(path: Path, text: str) -> None:
 def as_typed(path: Path) -> Path:
     """Relative to the current folder where it lies within it, so that reports name no machine's paths."""
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-
-
-def holds(path: Path, signature: str) -> bool:
-    """Whether this is a file with the text by which we know our own output."""
-    return path.is_file() and signature.encode() in path.read_bytes()
-
-
-def refuse_if_foreign(path: Path, signature: str) -> None:
-    if path.exists() and not holds(path, signature) and not (path.is_file() and path.stat().st_size == 0):
-        raise ReportError(
-            f"{path} was not written by this suite, so it is left alone; move it, or write somewhere else"
-        )

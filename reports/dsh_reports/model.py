@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 from typing import Any, Literal, TypedDict
+from urllib.parse import quote
 
 from dsh_fixtures import jsontext
 from dsh_reports import validation
@@ -110,7 +111,11 @@ class Problem(TypedDict):
     stderr: str
 
 
-class BaselineReview(TypedDict):
+class _OptionalInBaselineReview(TypedDict, total=False):
+    unconfirmed: list[str]
+
+
+class BaselineReview(_OptionalInBaselineReview):
     file: str
     known: list[str]
     new: list[str]
@@ -178,14 +183,40 @@ def is_thorough(run: Run) -> bool:
     return run["finished"] and not run["filtered"] and run["profile"] != "quick"
 
 
-def search_of(run: Run) -> str:
-    """What decides the generated cases of a run, in words."""
+def judged_persistence(report: Report) -> bool:
+    return any(
+        row["capability"] == "persistence" and row["level"] == "MUST" and is_judged(row)
+        for row in report["clauses"]
+    )
+
+
+def unjudged_musts(report: Report, capability: str) -> list[str]:
+    return [
+        row["id"]
+        for row in report["clauses"]
+        if row["capability"] == capability and row["level"] == "MUST" and not is_judged(row)
+    ]
+
+
+def is_judged(row: ClauseRow) -> bool:
+    return row["status"] in ("passed", "failed")
+
+
+def settings_of(run: Run) -> str:
+    """The options that decide the generated cases of a run, in words."""
     is_counted = run["sequences"] is not None and run["profile"] != "quick"
     sequences = f", {run['sequences']} sequences" if is_counted else ""
     return f"{run['profile']}, seed {run['seed']}{sequences}"
 
 
+def search_of(run: Run) -> str:
+    """All that decides the generated cases of a run, in characters that fit on a line of a baseline."""
+    generated = quote(run.get("generated", ""), safe=" ,;:+=/", errors="backslashreplace")
+    return f"{settings_of(run)}; {generated}" if generated else settings_of(run)
+
+
 def repeats(run: Run, search: str) -> bool:
-    """Whether the run had every generated case of an earlier search."""
+    """Whether the run is known to have had every generated case of an earlier search."""
     ended_by_the_clock = run["profile"] == "deep" and run["sequences"] is None
-    return is_thorough(run) and not ended_by_the_clock and search_of(run) == search
+    is_recorded = bool(run.get("generated"))
+    return is_thorough(run) and is_recorded and not ended_by_the_clock and search_of(run) == search

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import json
+import os
+import re
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from typing import cast
 
+from dsh_fixtures import jsontext
 from dsh_fixtures.cases import Case
 from dsh_fixtures.corpus import case_file
 from dsh_reports.files import as_typed, write_text
 from dsh_reports.model import Finding, Report
+from dsh_reports.ownership import foreign
 from dsh_reports.shell import command_line
 from dsh_reports.text import printable
 
@@ -22,16 +26,25 @@ MANIFEST = ".written"
 class SavedCases:
     def __init__(self, report_folder: Path) -> None:
         self._folder = report_folder / "cases"
+        self._manifest = self._folder / MANIFEST
         self._ours = self._unchanged_files()
+
+    def refuse_if_foreign(self) -> None:
+        if os.path.lexists(self._folder) and not self._folder.is_dir():
+            raise foreign(self._folder)
+        if os.path.lexists(self._manifest) and not self._manifest_lines():
+            raise foreign(self._manifest)
+
+    def files(self) -> list[Path]:
+        return [*sorted(self._ours), self._manifest] if self._ours else []
 
     def path(self, finding: Finding) -> Path:
         """cases/<clause>.json, or <clause>.2.json and so on where that name is the user's."""
-        text = _case_file(finding).encode()
         names = (finding["clause"] + (f".{n}.json" if n > 1 else ".json") for n in count(1))
         return next(
             path
             for path in map(self._folder.joinpath, names)
-            if path in self._ours or not path.exists() or (path.is_file() and path.read_bytes() == text)
+            if path in self._ours or not os.path.lexists(path) or _holds_the_same_calls(path, finding)
         )
 
     def replay_command(self, impl: str, finding: Finding) -> str:
@@ -56,20 +69,22 @@ class SavedCases:
             path.unlink()
         self._ours = current
         if current:
-            write_text(
-                self._folder / MANIFEST, "".join(f"{_manifest_line(path)}\n" for path in sorted(current))
-            )
+            write_text(self._manifest, "".join(f"{_manifest_line(path)}\n" for path in sorted(current)))
         else:
-            (self._folder / MANIFEST).unlink(missing_ok=True)
+            self._manifest.unlink(missing_ok=True)
+
+    def _manifest_lines(self) -> set[str]:
+        """No lines if the manifest is missing, or is some other file."""
+        if self._manifest.is_symlink() or not self._manifest.is_file():
+            return set()
+        lines = set(self._manifest.read_text(encoding="utf-8-sig", errors="replace").splitlines()) - {""}
+        return lines if all(re.fullmatch(r"[0-9a-f]{64}  \S+\.json", line) for line in lines) else set()
 
     def _unchanged_files(self) -> set[Path]:
-        manifest = self._folder / MANIFEST
-        if not manifest.is_file():
-            return set()
-        lines = set(manifest.read_text(encoding="utf-8", errors="replace").splitlines())
-        return {
-            path for path in self._folder.glob("*.json") if path.is_file() and _manifest_line(path) in lines
-        }
+        lines = self._manifest_lines()
+        listed = {line.split()[1] for line in lines}
+        files = (path for path in self._folder.glob("*.json") if path.name in listed and path.is_file())
+        return {path for path in files if not path.is_symlink() and _manifest_line(path) in lines}
 
 
 def replay_commands(report: Report, folder: Path) -> dict[str, str]:
@@ -80,8 +95,13 @@ def replay_commands(report: Report, folder: Path) -> dict[str, str]:
 
 def _holds_the_same_calls(path: Path, finding: Finding) -> bool:
     """A case that is passed back gets a longer id. Saving that would rename it again on every run."""
-    (saved,) = json.loads(path.read_bytes())["cases"]
-    return {**saved, "id": None} == {**finding["case"], "id": None}
+    try:
+        (saved,) = jsontext.read(path)["cases"]
+        # As text, because Python takes 1 and true for the same value.
+        old, new = (json.dumps({**case, "id": None}, sort_keys=True) for case in (saved, finding["case"]))
+        return old == new
+    except (ValueError, LookupError, TypeError):
+        return False
 
 
 def _manifest_line(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from dsh_reports import wording
@@ -15,20 +16,35 @@ _MOST_ITEMS = 15
 _WIDTH = 400
 
 
-def summary(report: Report, folder: Path | None) -> list[str]:
+def summary(report: Report, folder: Path | None, more_failures: Iterable[str] = ()) -> list[str]:
+    """`more_failures` are reasons why the run fails that the report does not hold."""
     replays = replay_commands(report, folder) if folder else {}
     blocks = [
         *_finding_blocks(report, replays),
         *problem_blocks(report["problems"]),
-        _not_claimed(report),
+        _reasons("not claimed, so not judged:", wording.not_claimed(report)),
+        _reasons("not run:", wording.not_run(report)),
+        [f"note: {clipped(note, 2 * _WIDTH)}" for note in wording.notes(report)],
         baseline_lines(report["baseline"]) if "baseline" in report else [],
-        _verdict(report, folder),
+        [*_verdict(report, folder), *_failure([*wording.run_failures(report), *more_failures])],
     ]
     return [line for block in blocks if block for line in ("", *block)][1:]
 
 
 def finding_lines(finding: Finding, clause_row: ClauseRow, replay: str | None) -> list[str]:
-    lines = [_heading(clause_row)]
+    lines = [_heading(clause_row), *evidence_lines(finding)]
+    if ground := clause_row.get("ground"):
+        lines.append(f"  level     {clipped(ground, _WIDTH)}")
+    for label, url in wording.sources(clause_row):
+        lines.append(f"  source    {clipped(label, 120)}  {url}".rstrip())
+    if replay:
+        lines.append(f"  replay    {printable(replay)}")
+    return lines
+
+
+def evidence_lines(finding: Finding) -> list[str]:
+    """The calls, what was expected of them, and what came."""
+    lines = []
     steps = wording.steps(finding, _MOST_STEPS, _WIDTH)
     digits = len(str(len(finding["steps"])))
     for step in steps:
@@ -38,8 +54,8 @@ def finding_lines(finding: Finding, clause_row: ClauseRow, replay: str | None) -
         lines += [" " * (digits + 4) + line for line in step.lines[1:]]
     lines.append(f"  expected  {clipped(finding['expected'], _WIDTH)}")
     lines.append(f"  got       {clipped(finding['actual'], _WIDTH)}")
-    if replay:
-        lines.append(f"  replay    {printable(replay)}")
+    if not finding.get("recurs", True):
+        lines.append(f"  note      {wording.NOT_AGAIN}")
     return lines
 
 
@@ -65,6 +81,9 @@ def baseline_lines(review: BaselineReview) -> list[str]:
         lines += [f"  {label:<6} {clipped(item, _WIDTH)}" for item in first_few(items, _MOST_ITEMS)]
     if review["new"] or review["stale"]:
         lines.append("  To accept these changes, run again with --impl-update-baseline.")
+    if unconfirmed := review.get("unconfirmed"):
+        lines += [f"  kept   {clipped(item, _WIDTH)}" for item in first_few(unconfirmed, _MOST_ITEMS)]
+        lines.append("  Delete a kept line yourself if you have fixed its fault.")
     return lines
 
 
@@ -84,19 +103,27 @@ def _finding_blocks(report: Report, replays: dict[str, str]) -> list[list[str]]:
     return [*blocks, known]
 
 
-def _not_claimed(report: Report) -> list[str]:
-    lines = [f"  {clipped(f'{what}: {how}', _WIDTH)}" for what, how in wording.not_claimed(report)]
-    return ["not claimed, so not judged:", *lines] if lines else []
+def _reasons(title: str, reasons: list[tuple[str, str]]) -> list[str]:
+    lines = [f"  {clipped(f'{what}: {why}', 2 * _WIDTH)}" for what, why in reasons]
+    return [title, *lines] if lines else []
+
+
+def _failure(reasons: list[str]) -> list[str]:
+    return [printable(f"The run fails: {'; '.join(dict.fromkeys(reasons))}")] if reasons else []
+
+
+def _headline(report: Report) -> str:
+    return wording.verdict(report).replace(report["verdict"], report["verdict"].upper())
 
 
 def _verdict(report: Report, folder: Path | None) -> list[str]:
     lines = [f"gap: {clipped(gap, _WIDTH)}" for gap in first_few(report["gaps"], _MOST_ITEMS)]
     lines += [
-        f"failed: {row['id']} is required, but not claimed"
+        f"incomplete: {row['id']}, because {why}"
         for row in report["capabilities"]
-        if row["required"] and row["status"] == "not-claimed"
+        if (why := wording.why_incomplete(report, row))
     ]
     if folder:
         lines.append(f"report: {printable(str(folder / 'report.html'))}")
-    lines.append(f"{report['verdict'].upper()}: {wording.subject(report)}: {wording.tally(report)}")
+    lines.append(f"{_headline(report)}: {wording.subject(report)}: {wording.tally(report)}")
     return [*lines, wording.extent(report)]

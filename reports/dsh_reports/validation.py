@@ -61,8 +61,10 @@ def _contradiction(report: dict[str, Any]) -> str | None:
     if verdict == "conformant":
         if report["run"]["filtered"] or not report["run"]["finished"]:
             return "the verdict is conformant, but the run was filtered or did not finish"
+        # A capability other than the core may be incomplete, if its own row says so.
+        incomplete = {row["id"] for row in report["capabilities"] if row["status"] == "incomplete"} - {"core"}
         for row in report["clauses"]:
-            if row["level"] == "MUST" and row["status"] == "not-run":
+            if row["level"] == "MUST" and row["status"] == "not-run" and row["capability"] not in incomplete:
                 return f"the verdict is conformant, but the MUST clause {row['id']} was not run"
         if "passed" not in statuses.values():
             return "the verdict is conformant, but no clause passed"

@@ -9,18 +9,28 @@ from typing import NamedTuple
 
 from dsh_reports.model import (
     BaselineReview,
+    CapabilityRow,
     ClauseRow,
     ErrorCodeRow,
     Finding,
     Problem,
     Report,
     failed,
-    search_of,
+    fails_the_run,
+    is_thorough,
+    judged_persistence,
+    settings_of,
+    unjudged_musts,
 )
 from dsh_reports.text import clipped, counted, first_few
 
 _FIRST_STEPS = 3
 _STDERR_LINES = 8
+# None of these characters can end a link in Markdown or in HTML.
+_HTTPS_URL = re.compile(r"https://[\w.~:/?#@&+,;=%-]{1,2000}", re.ASCII)
+
+NOT_AGAIN = "It did not happen again when its case was run alone, so a replay may pass."
+CORE_ONLY = "Persistence was not judged, so this run does not show that the store keeps its entries."
 
 
 class Step(NamedTuple):
@@ -28,6 +38,55 @@ class Step(NamedTuple):
     """None for a line that stands for calls left out."""
     lines: list[str]
     failing: bool
+
+
+class Source(NamedTuple):
+    label: str
+    url: str
+    """Empty unless it is an https address that is safe to link to."""
+
+
+def verdict(report: Report) -> str:
+    return "conformant (core)" if is_core_only(report) else report["verdict"]
+
+
+def is_core_only(report: Report) -> bool:
+    return report["verdict"] == "conformant" and not judged_persistence(report)
+
+
+def notes(report: Report) -> list[str]:
+    return first_few([*report.get("notes", []), *([CORE_ONLY] if is_core_only(report) else [])], 30)
+
+
+def run_failures(report: Report) -> list[str]:
+    """The reasons why the run fails that its verdict does not give."""
+    reasons = [
+        f"{row['id']} is required, but not claimed"
+        for row in report["capabilities"]
+        if row["required"] and row["status"] == "not-claimed"
+    ]
+    if review := report.get("baseline"):
+        if review["new"]:
+            reasons.append(f"the baseline does not list {counted(len(review['new']), 'new failure')}")
+        if review["stale"]:
+            reasons.append(f"the baseline has {counted(len(review['stale']), 'stale line')}")
+    elif warnings := [row for row in failed(report, "SHOULD") if fails_the_run(row, report["run"])]:
+        reasons.append(f"{counted(len(warnings), 'SHOULD clause')} failed in a strict run")
+    return reasons
+
+
+def sources(row: ClauseRow) -> list[Source]:
+    return [
+        Source(link["label"], link["url"] if _HTTPS_URL.fullmatch(link["url"]) else "")
+        for link in row.get("links", [])[:20]
+    ]
+
+
+def why_incomplete(report: Report, capability: CapabilityRow) -> str:
+    """The MUSTs that keep a capability from passing. In a partial run, the gaps say why instead."""
+    is_explained_here = capability["status"] == "incomplete" and is_thorough(report["run"])
+    unjudged = unjudged_musts(report, capability["id"]) if is_explained_here else []
+    return f"{_names(unjudged)} could not be judged" if unjudged else ""
 
 
 def findings(report: Report) -> list[tuple[Finding, ClauseRow]]:
@@ -99,23 +158,36 @@ def tally(report: Report) -> str:
 def extent(report: Report) -> str:
     run, totals = report["run"], report["totals"]
     size = f"{counted(totals['cases'], 'case')}, {counted(totals['calls'], 'call')} in {run['seconds']:.1f} s"
-    return f"{size}; profile {clipped(search_of(run), 120)}" + ("; strict" if run["strict"] else "")
+    return f"{size}; profile {clipped(settings_of(run), 120)}" + ("; strict" if run["strict"] else "")
 
 
 def not_claimed(report: Report) -> list[tuple[str, str]]:
     """What was not claimed, and how to claim it: whole capabilities, then single clauses by reason."""
     absent = {row["id"]: row for row in report["capabilities"] if row["status"] == "not-claimed"}
-    by_reason: dict[str, list[str]] = {}
-    for clause in report["clauses"]:
-        if clause["status"] == "not-claimed" and clause["capability"] not in absent:
-            by_reason.setdefault(clause["reason"], []).append(clause["id"])
+    clauses = [c for c in report["clauses"] if c["status"] == "not-claimed" and c["capability"] not in absent]
     return [
         *(
             (name + (" (required)" if row["required"] else ""), row["howToClaim"])
             for name, row in absent.items()
         ),
-        *((", ".join(clauses), reason) for reason, clauses in by_reason.items()),
+        *_by_reason(clauses),
     ]
+
+
+def not_run(report: Report) -> list[tuple[str, str]]:
+    """The clauses that no case tested, and why."""
+    return _by_reason([row for row in report["clauses"] if row["status"] == "not-run" and row["reason"]])
+
+
+def _by_reason(clauses: list[ClauseRow]) -> list[tuple[str, str]]:
+    ids: dict[str, list[str]] = {}
+    for row in clauses:
+        ids.setdefault(row["reason"], []).append(row["id"])
+    return [(_names(names), reason) for reason, names in ids.items()]
+
+
+def _names(clauses: list[str]) -> str:
+    return ", ".join(first_few(clauses, 6))
 
 
 def instead(row: ErrorCodeRow) -> list[str]:

@@ -18,6 +18,7 @@ def make_report(failures=None, *, skipped=(), user=(), unclaimed=(), not_run=(),
         "profile": "standard",
         "seed": 0,
         "sequences": None,
+        "generated": "hypothesis 6",
         "strict": False,
         "filtered": bool(skipped),
         "finished": True,
@@ -68,13 +69,17 @@ def with_text(text):
     report = make_report({"budget.hard": [WRITTEN[0]]}, unclaimed=["formats"])
     report["implementation"] = {"name": text, "version": text, "impl": text}
     report["suite"]["version"] = report["run"]["startedAt"] = report["cases"][0]["id"] = text
-    report["gaps"] = [text]
+    report["gaps"], report["notes"], report["run"]["generated"] = [text], [text], text
     report["findings"][0].update(caseId=text, steps=[text, text], expected=text, actual=text)
     report["findings"][0]["case"]["calls"][0]["input"]["text"] = text
     report["errorCodes"][0].update(code=text, instead={text: 1})
     report["problems"] = [{"party": "store", "message": text, "caseId": text, "stderr": text}]
-    report["baseline"] = {"file": text, "known": [], "new": [text], "stale": [text]}
-    clause(report, "budget.hard").update(area=text, source=text, rule=text)
+    report["baseline"] = {"file": text, "known": [], "new": [text], "stale": [text], "unconfirmed": [text]}
+    clause(report, "budget.hard").update(area=text, source=text, rule=text, ground=text)
+    clause(report, "budget.hard")["links"] = [
+        {"label": text, "url": url} for url in (text, "https://a.invalid")
+    ]
+    clause(report, "entry.id").update(status="not-run", reason=text)
     clause(report, "store.crash").update(status="not-claimed", reason=text)
     for capability in report["capabilities"]:
         capability.update(summary=text, howToClaim=text)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dsh_reports import terminal
 from dsh_reports.baseline import Baseline
 from dsh_reports.errors import ReportError
 from tests.reports.build import GENERATED, WRITTEN, make_report
@@ -84,6 +85,8 @@ def test_any_run_that_repeats_a_written_case_can_tell(path, run):
         {"profile": "quick"},
         {"profile": "deep"},
         {"sequences": 3},
+        {"generated": "hypothesis 7"},
+        {"generated": ""},
         {"skipped": [TWO]},
         {"finished": False},
         {"not_run": [HARD]},
@@ -100,6 +103,32 @@ def test_only_the_same_search_can_tell_about_generated_cases(path, run):
 def test_a_deep_search_repeats_only_with_a_number_of_sequences(path, sequences, stale):
     baseline = recorded(path, make_report({HARD: [GENERATED]}, profile="deep", sequences=sequences))
     assert len(news(baseline, make_report(profile="deep", sequences=sequences))) == stale
+
+
+@pytest.mark.parametrize("generated", ["", "hypothesis 5"])
+def test_a_line_from_other_generated_cases_is_kept_and_pointed_out(path, generated):
+    recorded(path, make_report({HARD: [GENERATED]}, generated=generated))
+    before, report = path.read_bytes(), make_report()
+    report["baseline"] = recorded(path, report).review(report)
+    assert (path.read_bytes(), report["baseline"]["stale"]) == (before, [])
+    assert f"kept   line 7: {HARD} passed, but in other" in "\n".join(terminal.summary(report, None))
+    assert "unconfirmed" not in Baseline.read(path).review(make_report({HARD: [GENERATED]}))
+
+
+def test_any_record_of_the_generated_cases_fits_on_a_line(path):
+    generated = "a (b) # c\n\ud800"
+    baseline = recorded(path, make_report({HARD: [GENERATED]}, generated=generated))
+    assert news(baseline, make_report(generated=generated)) == [f"{HARD} no longer fails"]
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o444])
+def test_an_update_keeps_the_files_mode_and_a_link_to_it(path, mode):
+    target = path.with_name("shared.txt")
+    target.write_text("dsh-conformance baseline 1\n")
+    target.chmod(mode)
+    path.symlink_to(target)
+    recorded(path, make_report({HARD: [ONE]}))
+    assert (path.is_symlink(), target.stat().st_mode & 0o777, entries(target)[0]) == (True, mode, HARD)
 
 
 def test_a_typed_clause_line_is_judged_by_any_whole_run():
@@ -155,7 +184,7 @@ def test_an_update_keeps_comments_reasons_and_layout(path):
     recorded(path, make_report({HARD: [ONE, TWO, GENERATED], "entry.id": [THREE]}))
     assert path.read_text() == (
         "# ours\ndsh-conformance baseline 1\n\n# about budgets\n"
-        "budget.hard  (standard, seed 0)  # ticket 12\nentry.id\n"
+        "budget.hard  (standard, seed 0; hypothesis 6)  # ticket 12\nentry.id\n"
         "# no longer applies: match.case  # ticket 13\n\n"
         f"  budget.hard   {ONE} # flaky disk\nbudget.hard  {TWO}\n# the end\n\nentry.id  {THREE}\n"
     )
@@ -164,7 +193,7 @@ def test_an_update_keeps_comments_reasons_and_layout(path):
 def test_an_update_from_a_filtered_run_keeps_what_it_could_not_judge(path):
     recorded(path, make_report({HARD: [ONE, GENERATED], "entry.id": [TWO]}))
     recorded(path, make_report(skipped=[TWO, GENERATED]))
-    assert entries(path) == [f"{HARD}  (standard, seed 0)", "entry.id", f"entry.id  {TWO}"]
+    assert entries(path) == [f"{HARD}  (standard, seed 0; hypothesis 6)", "entry.id", f"entry.id  {TWO}"]
 
 
 def test_a_clause_that_fails_again_is_listed_above_the_case_lines(path):

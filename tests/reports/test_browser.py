@@ -21,7 +21,8 @@ def site(tmp_path_factory):
     failing = make_report({"budget.hard": WRITTEN, "budget.used": WRITTEN}, unclaimed=["formats"])
     folder.write(failing, site)
     folder.write(with_text(HOSTILE + "w" * 300), site / "hostile")
-    matrix.write({"a": failing, "b": make_report(unclaimed=["formats"])}, site / "matrix.html")
+    page = matrix.render({"a": failing, "b": make_report(unclaimed=["formats"])})
+    (site / "matrix.html").write_text(page, encoding="utf-8")
     return site
 
 

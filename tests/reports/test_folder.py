@@ -48,7 +48,7 @@ def test_a_badge_is_green_only_after_a_whole_run(tmp_path, report, overall, enve
 def test_a_run_that_dies_leaves_only_an_incomplete_badge(tmp_path):
     folder.write(make_report(), tmp_path)
     folder.begin(tmp_path)
-    assert names(tmp_path) == {"badge.svg", "badge.json"}
+    assert names(tmp_path) == {"badge.svg", "badge.json", folder.LOCK}
     assert badge(tmp_path) == "incomplete"
 
 

@@ -44,7 +44,7 @@ def test_musts_come_first_and_the_verdict_last():
         "NONCONFORMANT: notebook 2.1: 2 MUST clauses failed",
     ]
     assert sorted(marks, key=text.index) == marks
-    assert text.endswith("seed 42")
+    assert text.endswith("seed 42\nThe run fails: the baseline does not list 1 new failure")
     assert text.count("  | x") == 7
 
 
@@ -57,7 +57,10 @@ def test_what_fails_a_conformant_run_is_not_called_a_warning():
     report["capabilities"][-1]["required"] = True
     lines = terminal.summary(report, None)
     assert lines[0].startswith("budget.used (SHOULD")
-    assert lines[-3] == "failed: proposals is required, but not claimed"
+    assert (
+        lines[-1]
+        == "The run fails: proposals is required, but not claimed; 1 SHOULD clause failed in a strict run"
+    )
 
 
 def test_clauses_that_share_a_reason_share_a_line():

@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from dsh_reports import model
+from dsh_reports import model, ownership
+from dsh_reports.files import write_text
 from dsh_reports.render import matrix
 from dsh_reports.text import counted, printable
 
@@ -24,7 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     reports = {source: model.read(source) for source in args.reports}
-    matrix.write(reports, args.out)
+    ownership.refuse_if_foreign(args.out, ownership.MATRIX)
+    write_text(args.out, ownership.sealed(matrix.render(reports), ownership.MATRIX))
     versions = matrix.suite_versions(reports)
     if len(versions) > 1:
         print(printable(f"note: the suite versions differ: {', '.join(versions)}"))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
+
+from filelock import SoftFileLock, Timeout
 
 from dsh_reports.baseline.evidence import Evidence
 from dsh_reports.baseline.lines import OWN_CASE, Line, parse, render
@@ -22,6 +24,7 @@ from dsh_reports.model import (
 )
 
 MAX_MEGABYTES = 16
+LOCK_SECONDS = 30
 
 
 class Baseline:
@@ -56,20 +59,49 @@ class Baseline:
                 known.append(clause)
             elif fails_the_run(row, report["run"]):
                 new += unexcused
-        stale = [f"line {line.number}: {why}" for line, why in self._stale(report).items()]
-        return {"file": str(as_typed(self.path)), "known": known, "new": new, "stale": stale}
+        stale = self._stale(report)
+        review: BaselineReview = {
+            "file": str(as_typed(self.path)),
+            "known": known,
+            "new": new,
+            "stale": [f"line {line.number}: {why}" for line, why in stale.items()],
+        }
+        if unconfirmed := list(filter(Evidence(report).cannot_confirm, self._lines)):
+            review["unconfirmed"] = [
+                f"line {line.number}: {line.clause} passed, but in other generated cases than ({line.note})"
+                for line in unconfirmed
+            ]
+        return review
 
     def update(self, report: Report) -> None:
         """Add what fails, drop what is stale, and keep comments and all that this run could not judge."""
         if not report["run"]["finished"]:
             raise ReportError(f"the run did not finish, so the baseline {self.path} is left as it was")
-        failing, stale = failing_cases(report), self._stale(report)
+        file = self.path.resolve()
+        # This kind of lock leaves no file behind in the user's project.
+        lock = SoftFileLock(file.with_name(f".{file.name}.dsh-conformance.lock"), timeout=LOCK_SECONDS)
+        try:
+            with lock:
+                # Another run, or the user, may have added lines since we read the file. Those must stay.
+                seen = {line.meaning for line in self._lines}
+                self._load(read_text(file, "baseline", MAX_MEGABYTES) if file.exists() else "")
+                text = self._updated(report, {line for line in self._lines if line.meaning not in seen})
+                write_text(file, text)
+        except Timeout:
+            raise ReportError(
+                f"the baseline {self.path} is left as it was, because another run is updating it; "
+                f"if none is, delete {lock.lock_file}"
+            ) from None
+        self._load(text)
+
+    def _updated(self, report: Report, keep: Collection[Line]) -> str:
+        failing, stale = failing_cases(report), self._stale(report, keep)
         rows = {row["id"]: row for row in report["clauses"]}
         kept = []
         for line in self._lines:
             if line in stale:
                 kept += [Line(f"# no longer applies: {line.text.strip()}")] if line.comment else []
-            elif line.clause and not line.case:
+            elif line.clause in rows and not line.case and not (line in keep and line.note):
                 note = _search_note(line.note, rows[line.clause], failing.get(line.clause, []), report)
                 kept.append(line if note == line.note else line.with_note(note))
             else:
@@ -80,9 +112,7 @@ class Baseline:
             if fails_the_run(row, report["run"])
             for line in self._missing_lines(row, failing.get(row["id"], []), report)
         ]
-        text = render(kept, list(dict.fromkeys(added)))
-        write_text(self.path.resolve(), text)
-        self._load(text)
+        return render(kept, list(dict.fromkeys(added)))
 
     def _load(self, text: str) -> None:
         self._lines = parse(text, self.path)
@@ -108,15 +138,16 @@ class Baseline:
             if case["origin"] != "generated" and not self._lists_case(clause, case["id"]):
                 yield Line.of(clause, case["id"], OWN_CASE if case["origin"] == "user" else "")
 
-    def _stale(self, report: Report) -> dict[Line, str]:
+    def _stale(self, report: Report, keep: Collection[Line] = ()) -> dict[Line, str]:
         """The lines that this run shows to be out of date, each with the reason."""
         evidence = Evidence(report)
         entries = [line for line in self._lines if line.clause]
-        reasons = {line: evidence.against_case_line(line) for line in entries if line.case}
+        case_lines = [line for line in entries if line.case]
+        reasons = {line: None if line in keep else evidence.against_case_line(line) for line in case_lines}
         has_cases = {line.clause for line in reasons}
         upheld = {line.clause for line, reason in reasons.items() if not reason}
         for line in entries:
-            if not line.case and line.clause not in upheld:
+            if not line.case and line.clause not in upheld and line not in keep:
                 reasons[line] = evidence.against_clause_line(line, line.clause in has_cases)
         return {line: reason for line in entries if (reason := reasons.get(line))}
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dsh_reports.baseline.lines import OWN_CASE, Line
-from dsh_reports.model import Report, is_thorough, repeats
+from dsh_reports.model import Report, is_judged, is_thorough, repeats, settings_of
 
 
 class Evidence:
@@ -41,6 +41,18 @@ class Evidence:
             return f"{line.clause} no longer fails in {line.case}"
         return None
 
+    def cannot_confirm(self, line: Line) -> bool:
+        """Whether the clause passed with the line's own options, which now generate other cases."""
+        return (
+            not line.case
+            and line.clause in self._rows
+            and line.note.partition(";")[0] == settings_of(self._run)
+            and is_thorough(self._run)
+            and self._can_judge(line.clause)
+            and self._rows[line.clause]["status"] == "passed"
+            and not repeats(self._run, line.note)
+        )
+
     def _can_judge(self, clause: str) -> bool:
         row = self._rows[clause]
-        return self._run["finished"] and row["status"] in ("passed", "failed") and not row["byChance"]
+        return self._run["finished"] and is_judged(row) and not row["byChance"]

@@ -44,6 +44,11 @@ class Line:
     def of(cls, clause: str, case: str = "", note: str = "") -> Line:
         return cls("", clause=clause, case=case).with_note(note)
 
+    @property
+    def meaning(self) -> tuple[str, str, str]:
+        """What the line says, wherever it stands and whatever its comment."""
+        return self.clause, self.case, self.note
+
     def matches(self, case_id: str) -> bool:
         """Only `*` is special in a pattern."""
         return fnmatchcase(case_id, self.case.replace("[", "[[]").replace("?", "[?]"))

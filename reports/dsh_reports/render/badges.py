@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import NamedTuple
 
 import anybadge  # type: ignore[import-untyped]
 
+from dsh_reports import wording
 from dsh_reports.model import CapabilityRow, ClauseRow, Report, failed, is_thorough
 from dsh_reports.text import counted
 
 # Dark enough for white text.
 _FILLS = {"brightgreen": "#2e7d32", "red": "#c62828", "lightgrey": "#6e7781"}
+_MESSAGES = r"(conformant( \(core\))?|passed|incomplete|[\d,]+ clauses? failed)"
 
 
 class Badge(NamedTuple):
@@ -32,7 +35,7 @@ def overall(report: Report) -> Badge:
     if broken := failed(report, "MUST"):
         return _failing(broken)
     if report["verdict"] == "conformant" and is_thorough(report["run"]):
-        return Badge("conformant", "brightgreen")
+        return Badge(wording.verdict(report), "brightgreen")
     return INCOMPLETE
 
 
@@ -45,20 +48,30 @@ def for_capability(report: Report, capability: CapabilityRow) -> Badge:
     return Badge("passed", "brightgreen") if whole and capability["status"] == "passed" else INCOMPLETE
 
 
+def names(capability: str = "") -> tuple[str, str]:
+    stem = f"badge-{capability}" if capability else "badge"
+    return f"{stem}.svg", f"{stem}.json"
+
+
 def files(badge: Badge, capability: str = "") -> dict[str, str]:
     """The text of a badge's two files, by name."""
-    stem = f"badge-{capability}" if capability else "badge"
+    image_name, endpoint_name = names(capability)
     label = _label(capability)
     drawing = _Drawing(label, badge.message, default_color=_FILLS[badge.color], num_padding_chars=0.7)
     endpoint = {"schemaVersion": 1, "label": label, "message": badge.message, "color": badge.color}
-    return {f"{stem}.svg": drawing.badge_svg_text, f"{stem}.json": json.dumps(endpoint) + "\n"}
+    return {image_name: drawing.badge_svg_text, endpoint_name: json.dumps(endpoint) + "\n"}
 
 
-def signature(name: str) -> str:
-    """Text that only our own badge of this file name holds, so a user's copy under another name is theirs."""
+def is_badge(text: str, name: str) -> bool:
+    """Whether the text has the exact form that `files` gives to the file of this name."""
     stem, _, suffix = name.rpartition(".")
-    label = _label(stem.partition("-")[2])
-    return f">{label}</text>" if suffix == "svg" else json.dumps(label)
+    label = re.escape(_label(stem.partition("-")[2]))
+    forms = {
+        "json": rf'{{"schemaVersion": 1, "label": "{label}", "message": "{_MESSAGES}", "color": "[a-z]+"}}',
+        "svg": rf'(?=.*id="anybadge_)(?=.*fill="({"|".join(_FILLS.values())})")(?=.*>{label}</text>)'
+        rf"<\?xml.*>{_MESSAGES}</text>\s*</g>\s*</svg>",
+    }
+    return suffix in forms and re.fullmatch(forms[suffix], text, re.DOTALL) is not None
 
 
 def _label(capability: str) -> str:

@@ -17,8 +17,6 @@ from dsh_reports.text import clipped, counted, first_few
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-SIGNATURE = '<meta name="generator" content="dsh-memory-conformance">'
-
 _TEMPLATES = Path(__file__).with_name("templates")
 _MOST_CHARACTERS = 4000
 _FILTERS = ("differing", "failed", "warning", "passed", "not-run", "not-claimed")
@@ -75,7 +73,6 @@ def _environment() -> Environment:
     script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
     environment.globals |= {
         "wording": wording,
-        "signature": Markup(SIGNATURE),
         "style": Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8")),
         "script": Markup(script),
         "script_digest": "sha256-" + b64encode(sha256(script.encode()).digest()).decode(),

@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from dsh_reports import terminal, wording
-from dsh_reports.model import ClauseRow, Finding, Report
+from dsh_reports.model import CapabilityRow, ClauseRow, Finding, Report
 from dsh_reports.text import clipped, counted, first_few
 
-SIGNATURE = "<!-- Written by dsh-memory-conformance. The next run replaces this file. -->"
 # GitHub drops a step's summary above 1 MiB.
 MAX_BYTES = 1_000_000
 
@@ -41,13 +40,16 @@ def render(report: Report, replays: Mapping[str, str]) -> str:
 
 def _blocks(report: Report, replays: Mapping[str, str]) -> Iterator[str]:
     verdict, suite = report["verdict"], report["suite"]
-    yield SIGNATURE
-    yield f"## {_ICONS[verdict]} {_code(wording.subject(report))}: {verdict}"
+    yield f"## {_ICONS[verdict]} {_code(wording.subject(report))}: {wording.verdict(report)}"
     yield f"dsh-memory-protocol v1: **{wording.tally(report)}.**"
     yield f"{_prose(wording.extent(report))}. Judged by {_code(suite['name'] + ' ' + suite['version'])}."
+    if reasons := wording.run_failures(report):
+        yield f"{_ICONS['failed']} **The run fails:** {_prose('; '.join(reasons))}."
     if report["gaps"]:
         yield "The run is not complete:"
         yield "\n".join(f"- {_code(gap)}" for gap in first_few(report["gaps"], 20))
+    # A note may quote a store.
+    yield from (f"Note: {_code(note)}" for note in wording.notes(report))
     if "baseline" in report:
         yield "### Baseline"
         yield _fenced(terminal.baseline_lines(report["baseline"]))
@@ -58,7 +60,7 @@ def _blocks(report: Report, replays: Mapping[str, str]) -> Iterator[str]:
     yield _table(
         ["Capability", "Result", "Covers"],
         (
-            [_code(row["id"]), _status(row["status"]), _prose(row["summary"])]
+            [_code(row["id"]), _capability_result(report, row), _prose(row["summary"])]
             for row in report["capabilities"]
         ),
     )
@@ -77,8 +79,19 @@ def _blocks(report: Report, replays: Mapping[str, str]) -> Iterator[str]:
 def _finding(finding: Finding, row: ClauseRow, replay: str, known: bool) -> str:
     title = f"#### {_ICONS[wording.status(row)]} {_code(row['id'])} ({row['level']}, {_prose(row['source'])})"
     extent = f"Fails in {counted(row['failures'], 'case')}" + (", known to the baseline." if known else ".")
-    calls = [line[2:] for line in terminal.finding_lines(finding, row, clipped(replay, 2000))[1:]]
-    return f"{title}\n\n{extent} Rule: {_prose(row['rule'])}\n\n{_fenced(calls)}"
+    calls = [*(line[2:] for line in terminal.evidence_lines(finding)), f"replay    {clipped(replay, 2000)}"]
+    basis = _basis(row) and f"Level and source: {_basis(row)}"
+    return "\n\n".join(filter(None, [title, f"{extent} Rule: {_prose(row['rule'])}", basis, _fenced(calls)]))
+
+
+def _basis(row: ClauseRow) -> str:
+    links = (f"[{_prose(label)}]({url})" if url else _prose(label) for label, url in wording.sources(row))
+    return f"{_prose(row.get('ground', ''))} {', '.join(links)}".strip()
+
+
+def _capability_result(report: Report, row: CapabilityRow) -> str:
+    why = wording.why_incomplete(report, row)
+    return _status(row["status"]) + (why and f": {_prose(why)}")
 
 
 def _error_codes(report: Report) -> str:
@@ -102,10 +115,12 @@ def _clauses(report: Report) -> str:
             _status(wording.status(row)),
             f"{row['cases']:,}",
             f"{row['failures']:,}",
+            _prose(row["reason"]),
+            _basis(row),
         ]
         for row in report["clauses"]
     )
-    table = _table(["Clause", "Level", "Result", "Cases", "Failures"], rows)
+    table = _table(["Clause", "Level", "Result", "Cases", "Failures", "Why not judged", "Rests on"], rows)
     return f"<details>\n<summary>Every clause</summary>\n\n{table}\n\n</details>"
 
 

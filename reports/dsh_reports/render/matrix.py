@@ -3,22 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from dsh_reports import wording
-from dsh_reports.files import refuse_if_foreign, write_text
 from dsh_reports.model import Report
 from dsh_reports.render import badges, html
 
-SIGNATURE = "<title>dsh-memory-protocol v1: "
 ABSENT = "absent"
-
-
-def write(reports: Mapping[str, Report], path: Path) -> None:
-    """Write the page for these reports, which are keyed by where each came from."""
-    refuse_if_foreign(path, SIGNATURE)
-    write_text(path, render(reports))
 
 
 def suite_versions(reports: Mapping[str, Report]) -> list[str]:
@@ -26,14 +17,16 @@ def suite_versions(reports: Mapping[str, Report]) -> list[str]:
 
 
 def render(reports: Mapping[str, Report]) -> str:
+    """The reports are keyed by where each came from."""
     capabilities: dict[str, list[str]] = {}
     clauses: dict[str, dict[str, Any]] = {}
     for column, report in enumerate(reports.values()):
         for capability in report["capabilities"]:
             capabilities.setdefault(capability["id"], [ABSENT] * len(reports))[column] = capability["status"]
         for clause in report["clauses"]:
-            row = clauses.setdefault(clause["id"], {**clause, "statuses": [ABSENT] * len(reports)})
-            row["statuses"][column] = wording.status(clause)
+            columns = {"statuses": [ABSENT] * len(reports), "reasons": [""] * len(reports)}
+            row = clauses.setdefault(clause["id"], {**clause, **columns})
+            row["statuses"][column], row["reasons"][column] = wording.status(clause), clause["reason"]
     for row in clauses.values():
         statuses = sorted(set(row["statuses"]))
         row["tags"] = statuses if len(statuses) == 1 else [*statuses, "differing"]

@@ -7,8 +7,6 @@ import json
 from dsh_reports.model import Report
 from dsh_reports.text import without_surrogates
 
-SIGNATURE = '"errorCodes":'
-
 
 def render(report: Report) -> str:
     """One row per line: it greps and diffs well, and is much quicker to write than indented JSON."""
