@@ -9,7 +9,7 @@ inputs:
     description: The store, as for --impl, such as node:./store.mjs
     required: true
   profile:
-    description: quick, standard or deep
+    description: quick, standard or deep. An incomplete run fails the step unless this is quick.
   seed:
     description: The seed for generated cases
   baseline:
@@ -44,6 +44,9 @@ outputs:
   report:
     description: The absolute path of the report folder, if this run wrote to it
     value: ${{ steps.summary.outputs.report }}
+  files:
+    description: A folder with copies of the suite's own files and nothing else, if this run wrote any
+    value: ${{ steps.summary.outputs.files }}
 
 # Inputs reach the scripts only as environment variables, so no value is ever read as shell code.
 runs:
@@ -63,7 +66,8 @@ runs:
           DSH_PYTHON=$scratch/venv/$scripts/python
         fi
         touch "$scratch/started"
-        "$DSH_PYTHON" -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        "$DSH_PYTHON" -m pip install --quiet --disable-pip-version-check \
+          --constraint "$GITHUB_ACTION_PATH/.github/action/constraints.txt" "$GITHUB_ACTION_PATH"
         printf 'python=%s\nstamp=%s\n' "$DSH_PYTHON" "$scratch/started" >> "$GITHUB_OUTPUT"
 
     - name: Run the suite
@@ -81,7 +85,13 @@ runs:
         DSH_START: ${{ inputs.start }}
         DSH_ARGS: ${{ inputs.args }}
         DSH_REPORT: ${{ inputs.report }}
+        # Git Bash on Windows would rewrite arguments that look like lists of paths, such as node:./store.mjs.
+        MSYS_NO_PATHCONV: "1"
       run: |
+        # Pytest refuses some mistakes before it loads the suite, so take the last run's badge down first.
+        # If the folder cannot be used, pytest says why.
+        "$DSH_PYTHON" -c 'import pathlib, sys; from dsh_reports import folder; folder.begin(pathlib.Path(sys.argv[1]))' \
+          "$DSH_REPORT" 2> /dev/null || true
         # GitHub does not enforce `required`, and without --impl pytest would run the project's own tests.
         if [ -z "$DSH_IMPL" ]; then echo "::error::The input impl is empty."; exit 2; fi
         options=("--impl=$DSH_IMPL" "--impl-report=$DSH_REPORT" "--junitxml=$DSH_REPORT/conformance-junit.xml")
@@ -101,7 +111,7 @@ runs:
         done <<< "${DSH_ARGS//$'\r'/}"
         "$DSH_PYTHON" -m pytest "${options[@]}"
 
-    - name: Write the job summary
+    - name: Gather the results
       id: summary
       if: always()
       shell: bash
@@ -112,31 +122,21 @@ runs:
         DSH_REPORT: ${{ inputs.report }}
       run: |
         # The checkout may hold an earlier run's reports, which must not pass for this one's.
-        fresh() { [ -n "$DSH_STAMP" ] && [ "$DSH_REPORT/$1" -nt "$DSH_STAMP" ]; }
-        verdict=incomplete
-        if fresh report.md; then
-          cat -- "$DSH_REPORT/report.md" >> "$GITHUB_STEP_SUMMARY"
-          verdict=$("$DSH_PYTHON" -c 'import json, sys; print(json.load(sys.stdin)["verdict"])' < "$DSH_REPORT/report.json")
-        else
-          echo "The conformance run ended without a report. The log has the cause." >> "$GITHUB_STEP_SUMMARY"
+        if [ -n "$DSH_STAMP" ] && [ "$DSH_REPORT/badge.json" -nt "$DSH_STAMP" ]; then
+          "$DSH_PYTHON" "$GITHUB_ACTION_PATH/.github/action/results.py" "$DSH_REPORT" "$DSH_STAMP" || status=$?
         fi
-        echo "verdict=$verdict" >> "$GITHUB_OUTPUT"
-        if fresh badge.json; then
-          "$DSH_PYTHON" -c 'import os; print("report=" + os.path.abspath(os.environ["DSH_REPORT"]))' >> "$GITHUB_OUTPUT"
+        if ! grep -q '^verdict=' "$GITHUB_OUTPUT"; then
+          echo "verdict=incomplete" >> "$GITHUB_OUTPUT"
+          echo "The conformance run ended without a report. The log has the cause." | tee -a "$GITHUB_STEP_SUMMARY"
+          exit 1
         fi
+        exit "${status:-0}"
 
     - name: Upload the reports
-      if: always() && inputs.artifact != '' && steps.summary.outputs.report != ''
-      uses: actions/upload-artifact@v4
+      if: always() && inputs.artifact != '' && steps.summary.outputs.files != ''
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
+        path: ${{ steps.summary.outputs.files }}
         overwrite: true
-        # By name, because the folder may be the whole checkout.
-        path: |
-          ${{ steps.summary.outputs.report }}/report.json
-          ${{ steps.summary.outputs.report }}/report.md
-          ${{ steps.summary.outputs.report }}/report.html
-          ${{ steps.summary.outputs.report }}/conformance-junit.xml
-          ${{ steps.summary.outputs.report }}/badge*.svg
-          ${{ steps.summary.outputs.report }}/badge*.json
-          ${{ steps.summary.outputs.report }}/cases/*.json
+        include-hidden-files: true
