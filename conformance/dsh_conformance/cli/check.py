@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import shlex
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -21,6 +20,7 @@ from dsh_conformance.target import describe, open_link
 from dsh_fixtures.cases import Call
 from dsh_fixtures.ledger import CLAUSES
 from dsh_reports import terminal
+from dsh_reports.shell import command_line
 from dsh_reports.text import printable
 
 _TIMEOUT = 3.0
@@ -53,8 +53,16 @@ def run(args: argparse.Namespace) -> int:
             print(f"ok     {stage.name}")
             if "core" not in probe.claims.capabilities:
                 break
-    print(printable(f"Next: pytest --impl={shlex.quote(describe(args.impl))}"))
+    _print_next_command(args)
     return 0
+
+
+def _print_next_command(args: argparse.Namespace) -> None:
+    given = {"--impl": args.impl, "--impl-start": args.impl_start, "--impl-ca": args.impl_ca}
+    options = [f"{option}={describe(str(value))}" for option, value in given.items() if value]
+    print(printable(f"Next: {command_line(['pytest', *options])}"))
+    if args.impl_header:
+        print("Add the same --impl-header options. They are not shown, because they may be secret.")
 
 
 def _stages(link: Link, probe: Probe) -> list[Stage]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import dsh_adapters
 from dsh_conformance.errors import CannotRun
+from dsh_reports.shell import command_line
 from dsh_reports.text import printable
 
 # The file that the suite is pointed at comes first.
@@ -50,10 +51,10 @@ def run(args: argparse.Namespace) -> int:
         with target.open("xb") as file:
             file.write(content)
         print(printable(f"wrote {target}"))
-    options = shlex.join(_impl_options(args.kind, targets[0].as_posix()))
+    options = _impl_options(args.kind, targets[0].as_posix())
     print("\nTry a few calls, then run the suite:")
-    print(printable(f"  dsh-conformance check {options}"))
-    print(printable(f"  pytest {options}"))
+    print(printable("  " + command_line(["dsh-conformance", "check", *options])))
+    print(printable("  " + command_line(["pytest", *options])))
     return 0
 
 
@@ -75,6 +76,7 @@ def _examples() -> Path:
 
 
 def _impl_options(kind: str, main: str) -> list[str]:
+    # The suite itself splits these inner commands, and reads single quotes on every system.
     return {
         "python": [f"--impl=python:{main}:make_provider"],
         "node": [f"--impl=node:{main}"],
