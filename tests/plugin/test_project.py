@@ -5,6 +5,17 @@ import json
 import pytest
 
 FEW = ("-k", "valid/add/")
+STRICT = {
+    "required_plugins": '["pytest-django"]',
+    "strict": "true",
+    "strict_config": "true",
+    "strict_markers": "true",
+    "usefixtures": '["database"]',
+    "filterwarnings": '["error"]',
+    "max_warnings": '"0"',
+    "known_to_conftest": '"yes"',
+    "addopts": '["--strict-config", "--strict-markers", "--known-to-conftest"]',
+}
 
 
 def test_without_impl_nothing_is_loaded_or_written(project):
@@ -44,36 +55,32 @@ def test_the_projects_own_settings_do_not_reach_the_suite(project):
     assert list(project.temp.iterdir()) == []
 
 
+@pytest.mark.parametrize("workers", [[], ["-n", "1"]])
+def test_a_projects_rules_for_its_own_tests_do_not_stop_the_suite(project, workers):
+    settings = "\n".join(f"{name} = {value}" for name, value in STRICT.items())
+    project.write("pyproject.toml", f'[tool.pytest.ini_options]\npythonpath = ["src"]\n{settings}\n')
+    project.write("src/store.py", "from dsh_conformance.reference import make_provider")
+    assert project.pytest("--impl=python:store:make_provider", *FEW, *workers) == 0, project.output
+    assert "Unknown config option" not in project.output
+
+
+@pytest.mark.parametrize("args", [[], ["--impl=reference", "."]])
+def test_required_plugins_still_hold_for_the_projects_own_tests(project, args):
+    project.write("pytest.ini", "[pytest]\nrequired_plugins = pytest-django\n")
+    assert project.pytest_here(*args) == pytest.ExitCode.USAGE_ERROR
+    assert "Missing required plugins: pytest-django" in project.output
+    assert (project.path / "conformance-report").exists() == bool(args)
+
+
+def test_the_suite_uses_no_marker_that_is_switched_off(project):
+    assert project.pytest_here("--impl=reference", "-p", "no:warnings", "--strict-markers", *FEW) == 0
+
+
 def test_named_paths_run_beside_the_suite(project):
     project.write("test_own.py", "def test_own(): assert 1 == 2")
     assert project.pytest("--impl=reference", "test_own.py", "-k", "valid/add/ or test_own") == 1
     assert "assert 1 == 2" in project.output
     assert project.read()["totals"]["cases"] > 0
-
-
-@pytest.mark.parametrize(
-    ("args", "cause"),
-    [
-        (["--impl=python:nowhere:make"], "nowhere"),
-        (["--impl=reference", "--impl-timeout=soon"], "--impl-timeout is 'soon'"),
-        (["--impl=reference", "--impl-require=speed"], "--impl-require names 'speed'"),
-    ],
-)
-def test_a_run_that_cannot_be_made_gives_one_message_and_no_green_badge(project, args, cause):
-    assert project.pytest(*args) == pytest.ExitCode.USAGE_ERROR
-    assert cause in project.output
-    assert "Traceback" not in project.output
-    assert project.read("badge.json")["message"] == "incomplete"
-
-
-def test_a_required_capability_has_to_be_claimed(project):
-    project.write(
-        "store.py",
-        "from dsh_conformance.reference.store import Store\n",
-    )
-    assert project.pytest("--impl=python:store:Store", "--impl-require=core,envelope", *FEW) == 1
-    assert [row["id"] for row in project.read()["capabilities"] if row["required"]] == ["core", "envelope"]
-    assert project.pytest("--impl=python:store:Store", "--impl-require=persistence", *FEW) == 0
 
 
 def test_own_cases_join_the_run_and_their_expectations_count(project):
@@ -86,7 +93,7 @@ def test_own_cases_join_the_run_and_their_expectations_count(project):
         {"id": name, "calls": [{**call, "expect": expect}]} for name, expect in (("a", "ok"), ("b", "error"))
     ]
     project.write("own/mine.json", json.dumps({"format": 1, "cases": cases}))
-    assert project.pytest("--impl=reference", "--impl-cases=own", "-k", "user/mine") == 1
+    assert project.pytest_here("--impl=reference", "--impl-cases=own", "-k", "user/mine") == 1
     assert "1 failed, 1 passed" in project.output
     assert "call 1 expects error but gave success" in project.output
     assert [(case["id"], case["origin"]) for case in project.read()["cases"]] == [

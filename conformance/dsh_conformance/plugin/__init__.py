@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import argparse
+import os
+import shlex
 from collections.abc import Generator
 
 import pytest
 
-# Each is both an option, `--impl-NAME`, and an ini setting, `impl_NAME`.
+# Each is both an option, `--impl-NAME`, and a setting, `impl_NAME`. Settings are declared as strings,
+# and `Configuration` converts them.
 VALUES = {
     "profile": (
         "quick|standard|deep",
@@ -30,9 +34,11 @@ FLAGS = {
     "strict": "SHOULD clauses fail the run too",
     "update-baseline": "write the baseline file from this run",
 }
+_HELP_OPTIONS = ("help", "version", "markers", "showfixtures", "show_fixtures_per_test", "cacheshow")
+_NOT_REFUSED = pytest.StashKey[bool]()
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
     group = parser.getgroup("impl", "dsh-memory-protocol conformance")
     group.addoption(
         "--impl",
@@ -44,10 +50,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         parser.addini(f"impl_{name}", summary)
     for name, (metavar, summary) in LISTS.items():
         group.addoption(f"--impl-{name}", action="append", metavar=metavar, help=summary)
-        parser.addini(f"impl_{name}", summary, type="linelist")
+        parser.addini(f"impl_{name}", summary)
     for name, summary in FLAGS.items():
         group.addoption(f"--impl-{name}", action="store_true", help=summary)
-        parser.addini(f"impl_{name.replace('-', '_')}", summary, type="bool")
+        parser.addini(f"impl_{name.replace('-', '_')}", summary)
+    # Pytest can refuse a run before it calls any other hook.
+    config = pluginmanager.get_plugin("pytestconfig")
+    assert isinstance(config, pytest.Config)
+    config.add_cleanup(lambda: _clean_up_if_refused(config))
+    if _peek(_typed_args(config)).impl is not None:
+        from dsh_conformance.plugin.isolation import ignore_required_plugins
+
+        ignore_required_plugins(config, parser, _typed_args(config))
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -57,12 +71,41 @@ def pytest_load_initial_conftests(
     if early_config.known_args_namespace.impl is not None:
         from dsh_conformance.plugin.isolation import ignore_project_settings
 
-        ignore_project_settings(early_config, parser, args)
+        ignore_project_settings(early_config, parser, args, _typed_args(early_config))
     return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.getoption("impl") is not None and not config.getoption("help"):
+    if config.getoption("impl") is not None and not _asks_for_help(config.option):
         from dsh_conformance.plugin.registration import register
 
         register(config)
+    config.stash[_NOT_REFUSED] = True
+
+
+def _clean_up_if_refused(config: pytest.Config) -> None:
+    options = config.known_args_namespace
+    if _NOT_REFUSED in config.stash or _asks_for_help(options) or options.collectonly:
+        return
+    given = _peek([*config.getini("addopts"), *_typed_args(config)])
+    if given.impl is not None and not hasattr(config, "workerinput"):
+        from dsh_conformance.plugin.refusal import take_down_results
+
+        take_down_results(config, given.impl_report)
+
+
+def _asks_for_help(options: argparse.Namespace) -> bool:
+    return any(getattr(options, name, None) for name in _HELP_OPTIONS)
+
+
+def _typed_args(config: pytest.Config) -> list[str]:
+    """The arguments that do not come from the configuration file."""
+    return [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *map(str, config.invocation_params.args)]
+
+
+def _peek(args: list[str]) -> argparse.Namespace:
+    """Read `--impl` and `--impl-report` from a command line that pytest may be unable to parse."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, fromfile_prefix_chars="@")
+    for option in ("--impl", "--impl-report"):
+        parser.add_argument(option, nargs="?", const="")
+    return parser.parse_known_args(args)[0]

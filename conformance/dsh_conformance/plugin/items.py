@@ -58,15 +58,17 @@ class PartItem(pytest.Item):
             return str(excinfo.value)
         return super().repr_failure(excinfo, style)
 
-    def reportinfo(self) -> tuple[Path, None, str]:
-        return self.path, None, self.name
+    def reportinfo(self) -> tuple[Path, int, str]:
+        # Pytest needs a line number to report a skip.
+        return self.path, 0, self.name
 
 
 class SuiteCollector(pytest.Collector):
     def __init__(self, *, run: Session, is_known: IsKnown, **keywords: Any) -> None:
         super().__init__(**keywords)
         self._run, self._is_known = run, is_known
-        self.add_marker(pytest.mark.filterwarnings("default"))
+        if self.config.pluginmanager.hasplugin("warnings"):
+            self.add_marker(pytest.mark.filterwarnings("default"))
         if self.config.pluginmanager.hasplugin("timeout"):
             # The suite has its own time limits, and one item may do the waiting for many.
             self.add_marker(pytest.mark.timeout(0))

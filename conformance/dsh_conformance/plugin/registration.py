@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import pytest
 
 from dsh_conformance.errors import EXPLAINED, CannotRun, explain
 from dsh_conformance.plugin.configuration import Configuration
 from dsh_conformance.plugin.execution import Execution
 from dsh_conformance.plugin.reporting import Reporter
+from dsh_conformance.plugin.signals import interrupt_on_signals
+from dsh_conformance.plugin.unjudged import ItemLog
 from dsh_conformance.plugin.workers import Controller, start_worker
 from dsh_conformance.session import Session
 from dsh_reports import folder
@@ -15,6 +19,7 @@ from dsh_reports.baseline import Baseline
 
 
 def register(config: pytest.Config) -> None:
+    config.add_cleanup(interrupt_on_signals())
     try:
         plugins = _plugins(config)
     except EXPLAINED as error:
@@ -24,14 +29,15 @@ def register(config: pytest.Config) -> None:
 
 
 def _plugins(config: pytest.Config) -> list[object]:
-    configuration, impl = Configuration(config), config.getoption("impl")
+    configuration, impl = Configuration(config, vars(config.option)), config.getoption("impl")
     worker_input = getattr(config, "workerinput", None)
     report_folder = None if worker_input or config.getoption("collectonly") else configuration.report_folder()
     if report_folder:
         # This comes first, so that a run which is refused or dies leaves no green badge.
         folder.begin(report_folder)
+        config.add_cleanup(partial(folder.release, report_folder))
     options = configuration.options()
-    update, path = bool(configuration.value("update_baseline")), configuration.path("baseline")
+    update, path = configuration.flag("update_baseline"), configuration.path("baseline")
     if update and path is None:
         raise CannotRun("--impl-update-baseline needs --impl-baseline=FILE to say which file to write")
     baseline = Baseline.read(path, missing_ok=update) if path else None
@@ -41,6 +47,6 @@ def _plugins(config: pytest.Config) -> list[object]:
 
     if worker_input:
         return [Execution(start_worker(impl, options, worker_input), is_known, is_worker=True)]
-    session = Session(impl, options)
-    reporter = Reporter(session, report_folder, baseline, update=update and report_folder is not None)
-    return [Execution(session, is_known, is_worker=False), Controller(session), reporter]
+    session, items = Session(impl, options), ItemLog()
+    reporter = Reporter(session, items, report_folder, baseline, update=update)
+    return [Execution(session, is_known, is_worker=False), Controller(session), items, reporter]

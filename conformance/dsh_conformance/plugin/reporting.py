@@ -2,126 +2,133 @@
 
 from __future__ import annotations
 
-import signal
-import threading
 import warnings
 from collections.abc import Generator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from dsh_conformance.errors import EXPLAINED, explain
+from dsh_conformance.plugin.failures import Failure, item_failures, report_as_failed_test, run_failures
 from dsh_conformance.plugin.items import ROOT
+from dsh_conformance.plugin.unjudged import ItemLog, why_nothing_ran
 from dsh_conformance.session import Session
-from dsh_conformance.verdict import untested_musts
 from dsh_reports import folder, terminal
 from dsh_reports.baseline import Baseline
 from dsh_reports.files import as_typed
-from dsh_reports.model import Report, fails_the_run
+from dsh_reports.model import Report
 
 _CUT_SHORT = (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
 
 
 class Reporter:
     def __init__(
-        self, session: Session, report_folder: Path | None, baseline: Baseline | None, *, update: bool
+        self,
+        session: Session,
+        items: ItemLog,
+        report_folder: Path | None,
+        baseline: Baseline | None,
+        *,
+        update: bool,
     ) -> None:
         """`report_folder` is None when the run only lists its items."""
-        self._session, self._folder, self._baseline, self._update = session, report_folder, baseline, update
+        self._session, self._items = session, items
+        self._folder, self._baseline, self._update = report_folder, baseline, update
+        self._failed_start: BaseException | None = None
         self._lines: list[str] = []
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionstart(self, session: pytest.Session) -> None:
-        if threading.current_thread() is threading.main_thread():
-            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            undo = ExitStack()
-            undo.callback(signal.signal, signal.SIGTERM, previous)
-            session.config.add_cleanup(undo.close)
+    def pytest_sessionstart(self) -> None:
         try:
             self._session.start()
-        except KeyboardInterrupt:
-            self._session.stopped = "the run was interrupted"
-            self._write_reports()
-            pytest.exit("\n".join(self._lines), pytest.ExitCode.INTERRUPTED)
+        except KeyboardInterrupt as interrupt:
+            self._session.stopped, self._failed_start = "the run was interrupted", interrupt
+            return
         if self._session.stopped:
-            self._write_reports()
-            raise pytest.UsageError("\n".join(self._lines))
+            causes = [block[0] for block in terminal.problem_blocks(self._session.report()["problems"])]
+            self._failed_start = pytest.UsageError(*causes or [self._session.stopped])
 
     def pytest_report_header(self) -> str:
         options = self._session.options
         return f"dsh-memory-conformance: profile {options.profile}, --impl-seed={options.seed}"
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        # Raised any earlier, this would keep pytest from writing a JUnit file.
+        if self._failed_start:
+            raise self._failed_start
+
+    # This runs before pytest writes the JUnit file.
+    @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if self._folder is None:
+            self._lines = terminal.summary(self._session.report(), None) if self._failed_start else []
             return
         if exitstatus not in _CUT_SHORT:
             with suppress(KeyboardInterrupt, *EXPLAINED), warnings.catch_warnings():
                 warnings.simplefilter("default")
                 self._session.shrink()
-        status = self._write_reports()
-        stopped_at_a_failure = session.shouldfail and status == pytest.ExitCode.INTERRUPTED
-        session.exitstatus = max(exitstatus, pytest.ExitCode.TESTS_FAILED if stopped_at_a_failure else status)
-
-    def _write_reports(self) -> pytest.ExitCode:
-        """Write the reports, and return the lowest exit status that they allow."""
         self._session.close()
-        report, errors = self._session.report(), []
+        self._session.stopped = self._session.stopped or self._why_unjudged(session, exitstatus)
+        report = self._session.report()
+        errors = self._apply_baseline(report)
+        written: Path | None = as_typed(self._folder)
         try:
-            if self._baseline and self._update:
+            folder.write(report, as_typed(self._folder))
+        except EXPLAINED as error:
+            written = None
+            errors.append(f"the reports were not written: {explain(error)}")
+        failures = [Failure(error, pytest.ExitCode.INTERRUPTED) for error in errors] + run_failures(report)
+        of_items = item_failures(report, stopped_at_a_failure=bool(session.shouldfail))
+        session.exitstatus = max([exitstatus, *(failure.status for failure in of_items + failures)])
+        if not self._items.failed:
+            failures = of_items + failures
+        self._lines = terminal.summary(report, written, [failure.reason for failure in failures])
+        if failures:
+            # The summary ends with the reasons, and CI systems show a failure's first line.
+            report_as_failed_test(session, "\n".join([self._lines[-1], "", *self._lines[:-1]]))
+
+    def _why_unjudged(self, session: pytest.Session, exitstatus: int) -> str:
+        """Why pytest kept cases from the suite, or "" if it did not."""
+        if self._session.tally.cases or self._items.failed:
+            return self._items.skips()
+        none_selected = self._session.selected == set()
+        cause = self._items.skips() or why_nothing_ran(session, exitstatus, none_selected=none_selected)
+        return f"no case was judged, because {cause}"
+
+    def _apply_baseline(self, report: Report) -> list[str]:
+        """Update the baseline if asked to, add its review to the report, and return any error."""
+        if self._baseline is None:
+            return []
+        errors = []
+        try:
+            if self._update:
                 self._baseline.update(report)
         except EXPLAINED as error:
             errors.append(explain(error))
-        if self._baseline:
-            report["baseline"] = self._baseline.review(report)
-        try:
-            if self._folder:
-                folder.write(report, as_typed(self._folder))
-        except EXPLAINED as error:
-            errors.append(f"the reports were not written: {explain(error)}")
-        self._lines = terminal.summary(report, self._folder and as_typed(self._folder)) + errors
-        return pytest.ExitCode.INTERRUPTED if errors else _status(report)
+        report["baseline"] = self._baseline.review(report)
+        return errors
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
         # One cause can fail hundreds of items, so the summary has one finding for each clause instead.
         stats = terminalreporter.stats
-        reports = {kind: stats[kind] for kind in ("failed", "xfailed") if kind in stats}
-        stats.update(
-            {
-                kind: [report for report in reports[kind] if not _is_shown_as_finding(report)]
-                for kind in reports
-            }
-        )
+        everything = {kind: stats[kind] for kind in ("failed", "xfailed") if kind in stats}
+        for kind, reports in everything.items():
+            stats[kind] = [report for report in reports if not _is_in_our_summary(report)]
         try:
             return (yield)
         finally:
-            stats.update(reports)
+            stats.update(everything)
             if self._lines:
                 terminalreporter.section("dsh-memory-protocol v1")
                 for line in self._lines:
                     terminalreporter.line(line)
 
 
-def _is_shown_as_finding(report: pytest.TestReport) -> bool:
+def _is_in_our_summary(report: pytest.TestReport) -> bool:
     is_ours = report.nodeid.startswith(f"{ROOT}::") and not report.nodeid.startswith(f"{ROOT}::user/")
     # A traceback, or the death of a worker, is in no finding, so pytest still shows it.
     return is_ours and report.when == "call" and isinstance(report.longrepr, str)
-
-
-def _status(report: Report) -> pytest.ExitCode:
-    run, review = report["run"], report.get("baseline")
-    if not run["finished"]:
-        return pytest.ExitCode.INTERRUPTED
-    failures = (
-        review["new"] + review["stale"]
-        if review
-        else [row for row in report["clauses"] if fails_the_run(row, run)]
-    )
-    if failures or any(row["required"] and row["status"] == "not-claimed" for row in report["capabilities"]):
-        return pytest.ExitCode.TESTS_FAILED
-    is_whole = not run["filtered"] and run["profile"] != "quick"
-    if is_whole and report["verdict"] != "nonconformant" and untested_musts(report["clauses"]):
-        return pytest.ExitCode.INTERRUPTED
-    return pytest.ExitCode.OK

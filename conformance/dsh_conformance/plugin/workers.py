@@ -25,7 +25,9 @@ def start_worker(impl: str, options: Options, given: dict[str, Any]) -> Session:
     session = Session(
         impl, replace(options, seed=seed, settings=replace(options.settings, start_command=None))
     )
-    session.start(Claims(**claims), given["workercount"])
+    # There are no claims if the controller has found that the run cannot go on, or is not safe.
+    if claims is not None:
+        session.start(Claims(**claims), given["workercount"])
     return session
 
 
@@ -43,7 +45,8 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput[_KEY] = json.dumps([self._session.options.seed, vars(self._session.claims)])
+        claims = None if self._session.stopped else vars(self._session.claims)
+        node.workerinput[_KEY] = json.dumps([self._session.options.seed, claims])
         self._parts = {part.id: part for part in self._session.parts}
 
     @pytest.hookimpl(optionalhook=True)
