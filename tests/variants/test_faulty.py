@@ -1,9 +1,10 @@
 """Every clause has a faulty variant, and the written cases catch each one under its clause."""
 
+import math
 import shlex
 import shutil
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from dsh_adapters.base import Settings
 from dsh_conformance.generate.kills import kill_case
 from dsh_conformance.options import DEFAULT_SEED
+from dsh_conformance.runner.shrink import Shrinker
 from dsh_conformance.runner.single_case import run_case
 from dsh_conformance.suite import written_cases
 from dsh_conformance.target import open_link
@@ -40,18 +42,31 @@ def is_caught(impl, clause, cases, javascript=False):
         return any(clause in run_case(link, case, javascript=javascript).violations for case in cases)
 
 
+@pytest.fixture(scope="module")
+def sound():
+    with open_link("reference", Settings()) as link:
+        yield link
+
+
 def test_every_clause_has_a_faulty_variant():
     assert JAVASCRIPT
     assert {faulty.clause for faulty in FAULTY.values()} | {"contract.javascript"} == set(CLAUSES)
 
 
 @pytest.mark.parametrize("name", [name for name in FAULTY if name not in FOUND_BY_KILLING])
-def test_fault_is_caught_under_its_clause(name):
+def test_fault_is_caught_under_its_clause_by_a_case_that_shows_the_mend(name, sound):
     clause, make_provider, operation = FAULTY[name]
     cases = cases_for(clause)
     if operation in WRITES:
         cases = [case for case in cases if any(call["op"] == operation for call in case["calls"])]
-    assert is_caught(make_provider, clause, cases)
+    with open_link(make_provider, Settings()) as link:
+        run = partial(run_case, link, javascript=False)
+        result = next((result for result in map(run, cases) if clause in result.violations), None)
+        assert result, "no case caught it"
+        shrinker = Shrinker(run, clause, result.case, result.violations[clause])
+        shrinker.shrink(0 if result.problem else 12, math.inf)
+    # `replay` passes a mended store only if the saved case still puts the clause to the test.
+    assert clause in run_case(sound, shrinker.case, javascript=False).tested
 
 
 @pytest.mark.parametrize("name", FOUND_BY_KILLING)

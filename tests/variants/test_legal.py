@@ -1,7 +1,6 @@
 """Each legal variant passes the written cases for its choice, and the suite can see that it chose."""
 
 from functools import cache
-from pathlib import Path
 
 import pytest
 
@@ -11,7 +10,6 @@ from dsh_conformance.reference import make_provider as reference
 from dsh_conformance.runner.needs import needs
 from dsh_conformance.suite import written_cases
 from dsh_conformance.target import open_link
-from dsh_fixtures.corpus import read_cases
 from dsh_fixtures.ledger import CLAUSES
 from tests.variants.catalogue import COMBINED, LEGAL
 from tests.variants.kit import Variant, factory
@@ -21,17 +19,12 @@ from tests.variants.traits import TRAITS
 CHOICES_WITHOUT_A_VARIANT = (
     # No case sends such a key.
     "a key in the input of replace, remove or consolidate",
-    # Every store does this, so there is no other way to take.
-    "repeated replace succeeds again",
     # SQLite decides this, below anything that a variant can override.
     "half-written tail",
 )
 
 
-@cache
-def every_case():
-    """The suite's written cases, and ours for the choices that none of those shows."""
-    return written_cases() + read_cases(Path(__file__).parent / "legal" / "cases.json")
+every_case = cache(written_cases)
 
 
 def cases_for(variant):

@@ -36,7 +36,9 @@ def run(args: argparse.Namespace) -> int:
         raise CannotRun(f"there is no clause {args.clause!r}; {advice}")
     clause = CLAUSES[args.clause]
     heading = f"{clause.id} ({clause.level}, {clause.capability})"
-    print(heading, _wrapped(clause.rule), f"Source: {clause.source}", sep="\n\n")
+    print(heading, _wrapped(clause.rule), _wrapped(clause.ground), f"Source: {clause.source}", sep="\n\n")
+    for lines in clause.lines:
+        print(f"  {lines.url}")
     print("\nLeft open:" if clause.open else "\nLeft open: nothing.")
     for choice in clause.open:
         print(_wrapped(choice, "  - "))

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from dsh_conformance.oracle.model.clock import Clock
 from dsh_conformance.oracle.model.store import Model
 from dsh_conformance.oracle.model.trail import Trail
-from dsh_conformance.oracle.model.values import UNKNOWN
+from dsh_conformance.oracle.model.values import holds_unknown
 from dsh_conformance.oracle.wording import show
 from dsh_fixtures.clause_ids import ClauseId
+
+MALFORMED = "a field that it needs is missing or malformed"
 
 
 class Violation(NamedTuple):
@@ -21,7 +23,7 @@ class Violation(NamedTuple):
 
 
 class LostTrack(Exception):
-    """After a violation, too little is known of the store to judge the rest of the case."""
+    """Too little is known of the store to judge the rest of the case."""
 
 
 @dataclass
@@ -30,6 +32,9 @@ class Judgement:
     """The first violation of each clause."""
     tested: set[ClauseId] = field(default_factory=set)
     """The clauses that the case could have shown to be broken."""
+    obstacles: dict[ClauseId, str] = field(default_factory=dict)
+    """Why a clause that the case came close to could not be tested."""
+    has_malformed_fields: bool = False
     codes: set[tuple[str, str]] = field(default_factory=set)
     """Each error code that was due, with the outcome that came."""
     calls: int = 0
@@ -60,6 +65,9 @@ class Judge(NamedTuple):
     def test(self, *clauses: ClauseId) -> None:
         self.judgement.tested.update(map(self.renaming, clauses) if self.renaming else clauses)
 
+    def cannot_test(self, clause: ClauseId, why: str) -> None:
+        self.judgement.obstacles.setdefault(self.counted_as(clause), why)
+
     def fail(self, clause: ClauseId, expected: str, actual: object) -> None:
         """`actual` may be a function, where describing it is work that a passing check should not do."""
         self.test(clause)
@@ -73,11 +81,15 @@ class Judge(NamedTuple):
         if not holds:
             self.fail(clause, expected, actual)
             return False
-        self.judgement.tested.add(self.renaming(clause) if self.renaming else clause)
+        if self.judgement.has_malformed_fields and holds_unknown(actual):
+            self.cannot_test(clause, MALFORMED)
+        else:
+            self.judgement.tested.add(self.renaming(clause) if self.renaming else clause)
         return True
 
     def same(self, clause: ClauseId, what: str, expected: object, actual: object) -> bool:
-        if expected == actual and isinstance(expected, bool) == isinstance(actual, bool):
-            return self.check(clause, True, "", None)
-        is_excused = actual is UNKNOWN or expected is UNKNOWN
-        return self.check(clause, is_excused, f"{what} {show(expected)}", actual)
+        # Python takes True for 1, and JSON does not.
+        is_same_type = isinstance(expected, bool) == isinstance(actual, bool)
+        if expected == actual and (is_same_type or holds_unknown((expected, actual))):
+            return self.check(clause, True, "", (expected, actual))
+        return self.check(clause, False, f"{what} {show(expected)}", actual)

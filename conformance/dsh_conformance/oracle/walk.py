@@ -27,14 +27,12 @@ _WITH_OWN_AUDIT = {
 
 def judge_case(steps: list[Step], *, now_ms: float, javascript: bool = False) -> Judgement:
     """Judge one case. The first step opens the store, which has a gate if it was given budgets."""
-    judge = Judge(Judgement(), Model(), Trail(), Clock(now_ms), javascript, "budgets" in steps[0].call)
-    for step in _with_nested(steps):
-        for op, reply in step.replies():
-            judge.judgement.calls += op != "sleep"
-            if reply.get("approvals"):
-                gate.check_asker(judge.at(step.index), op)
-            if javascript:
-                shapes.check_convention(judge.at(step.index), op, reply)
+    replies = [(step.index, op, reply) for step in _with_nested(steps) for op, reply in step.replies()]
+    judgement = Judgement(calls=sum(op != "sleep" for _, op, _ in replies))
+    judge = Judge(judgement, Model(), Trail(), Clock(now_ms), javascript, "budgets" in steps[0].call)
+    gate.check_reads_do_not_ask(judge, replies)
+    for index, op, reply in replies if javascript else ():
+        shapes.check_convention(judge.at(index), op, reply)
     with suppress(LostTrack):
         if any(step.call.get("handle") for step in steps):
             two_writers.check_case(judge, steps)

@@ -20,10 +20,10 @@ from dsh_conformance.oracle.rules import (
 )
 from dsh_conformance.oracle.simulation import predict, read_request
 from dsh_conformance.oracle.transcript import Step
-from dsh_conformance.oracle.wording import describe, outcome_of
+from dsh_conformance.oracle.wording import describe, or_else, outcome_of
 from dsh_fixtures.clause_ids import ClauseId
 
-_CODES = ("ENTRY_NOT_FOUND", "AMBIGUOUS_MATCH", "BUDGET_EXCEEDED", "INVALID_INPUT")
+_CODES = {"ENTRY_NOT_FOUND", "AMBIGUOUS_MATCH", "BUDGET_EXCEEDED", "INVALID_INPUT"}
 
 
 def judge_write(judge: Judge, step: Step, judge_nested: Callable[[Step], None]) -> None:
@@ -71,6 +71,7 @@ def _judge_failure(judge: Judge, attempt: Attempt, refusals: list[Refusal]) -> N
         elif not _is_left_open(attempt, code):
             _fail_wrong_code(judge, attempt, code, refusals)
         visibility.check_no_leak(judge, request, step.reply["error"], "the error")
+        entries.check_own_directory(judge, attempt, changed=[])
     audit.expect_no_success_row(judge)
     if gate.broke(attempt):
         gate.check_failed_closed(judge, attempt)
@@ -79,11 +80,10 @@ def _judge_failure(judge: Judge, attempt: Attempt, refusals: list[Refusal]) -> N
 
 
 def _is_left_open(attempt: Attempt, code: str) -> bool:
-    request, before = attempt.request, attempt.before
     return (
-        code in request.open_codes | before.open_codes | attempt.after.open_codes
-        or any(refusal.code == code for refusal in before.refusals)
-        or request.may_fail_anyhow
+        code in attempt.open_codes
+        or any(refusal.code == code for refusal in attempt.before.refusals)
+        or attempt.request.may_fail_anyhow
         or gate.allows_any_failure(attempt)
     )
 
@@ -94,11 +94,13 @@ def _check_right_code(judge: Judge, attempt: Attempt, reason: Refusal) -> None:
     shapes.check_write_details(judge, attempt.request, reply["error"])
     details = shapes.details_of(reply["error"])
     if reason.code == "ENTRY_NOT_FOUND":
-        visibility.note_spared(judge, attempt.after)
+        match.note_no_false_hit(judge, attempt)
     elif reason.code == "AMBIGUOUS_MATCH":
         match.check_candidates(judge, attempt, details)
+        match.note_no_false_hit(judge, attempt)
     elif reason.code == "BUDGET_EXCEEDED":
         budgets.check_details(judge, attempt, details)
+        judge.test(*budgets.forbidding_success(judge.model, attempt, reason))
     elif reason.code == "WRITE_DENIED":
         gate.check_denial(judge, attempt, details)
         audit.expect_denial(judge, attempt.request)
@@ -109,16 +111,17 @@ def _fail_wrong_code(judge: Judge, attempt: Attempt, code: str, refusals: list[R
     if refusals:
         # An input that only a SHOULD refuses may fail in any way without breaking a MUST.
         reason = min(refusals, key=lambda refusal: refusal.is_must)
+        reason = reason._replace(why=reason.why + or_else(attempt.open_codes - {reason.code}))
         if not attempt.request.refusals and match.went_wrong_first(code, clauses, reason):
             judge.fail(clauses[0], reason.expectation, describe(reply))
         else:
             shapes.check_code(judge, reason, reply)
     elif clauses:
-        judge.fail(clauses[0], "success", describe(reply))
+        judge.fail(clauses[0], f"success{or_else(attempt.open_codes)}", describe(reply))
     elif code == "BUDGET_EXCEEDED":
         budgets.fail_needless_refusal(judge, reply)
     else:
-        shapes.fail_valid_call(judge, "success", reply)
+        shapes.fail_valid_call(judge, attempt.open_codes, reply)
 
 
 def _judge_success(judge: Judge, attempt: Attempt, refusals: list[Refusal]) -> None:
@@ -127,7 +130,8 @@ def _judge_success(judge: Judge, attempt: Attempt, refusals: list[Refusal]) -> N
     if refusals:
         reason = max(refusals, key=lambda refusal: refusal.is_must)
         shapes.check_code(judge, reason, step.reply)
-        budgets.explain_overdraft(judge, attempt, reason)
+        for clause in budgets.forbidding_success(judge.model, attempt, reason):
+            judge.fail(clause, reason.expectation, describe(step.reply))
     gate.check_approved(judge, attempt)
     is_understood = not request.is_unruled and not request.refusals
     change = shapes.read_change(judge, request.op, step.reply["result"]) if is_understood else None
@@ -136,8 +140,10 @@ def _judge_success(judge: Judge, attempt: Attempt, refusals: list[Refusal]) -> N
         writes.check_unknown_effect(judge, attempt)
         return
     if not refusals:
-        judge.test(*(clause for code in _CODES for clause in _forbidding(judge, attempt, code)))
+        for code in _CODES - attempt.open_codes:
+            judge.test(*_forbidding(judge, attempt, code))
     match.check_only_hits_went(judge, attempt, change)
+    entries.check_own_directory(judge, attempt, change.gone)
     writes.check_targets(judge, attempt, change)
     gate.check_all_were_shown(judge, attempt, change)
     writes.check_new_entries(judge, attempt, change)

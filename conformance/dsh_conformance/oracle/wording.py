@@ -35,6 +35,11 @@ def outcome_of(reply: Reply) -> str:
     return code[:60] if isinstance(code, str) else "no code"
 
 
+def or_else(open_codes: set[str]) -> str:
+    """The end of an expectation, where an open choice also lets the store refuse the call."""
+    return f"; a store may also refuse it with {' or '.join(sorted(open_codes))}" if open_codes else ""
+
+
 def difference(expected: Entry | None, actual: Entry | None) -> tuple[str, Phrase]:
     """Say what was expected of one entry, and what became of it."""
     if expected is None:

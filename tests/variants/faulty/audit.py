@@ -22,9 +22,20 @@ class AuditsOldText(Variant):
 
 
 @breaks("audit.consolidate", on=("consolidate",))
-class AuditsOnlyMergedEntry(Variant):
-    def audit_change(self, change, writer):
-        super().audit_change(change._replace(removed=[]), writer)
+class AuditsMergeWithoutSession(AuditsWithoutSession):
+    pass
+
+
+@breaks("audit.source")
+class AuditsWithoutSource(Variant):
+    def audit(self, action, session_id, **facts):
+        super().audit(action, session_id, **facts | {"source": None})
+
+
+@breaks("audit.denied-session")
+class AuditsDenialWithoutSession(Variant):
+    def audit(self, action, session_id, **facts):
+        super().audit(action, None if action.endswith("-denied") else session_id, **facts)
 
 
 @breaks("audit.outcome")

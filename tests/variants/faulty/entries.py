@@ -204,3 +204,24 @@ class RemembersFirstCwdOfASession(Variant):
     def new_entry(self, draft, writer):
         home = self.homes.setdefault(writer.session_id, writer.workspace_key)
         return super().new_entry(draft, writer._replace(workspace_key=home))
+
+
+@breaks("entry.workspace-case")
+class FoldsPaths(Rekeying):
+    def rekeyed(self, writer):
+        return writer._replace(workspace_key=writer.workspace_key.lower())
+
+
+@breaks("entry.workspace-case")
+class ComparesPathsInAnyCase(Variant):
+    def sees(self, writer, entry):
+        folded = entry | {"workspaceKey": entry["workspaceKey"].lower()}
+        return super().sees(writer._replace(workspace_key=writer.workspace_key.lower()), folded)
+
+
+@breaks("tags.first-kept")
+class KeepsTheLastOfARepeatedTag(Variant):
+    def incoming(self, given):
+        tags = given.get("tags")
+        if isinstance(tags, list) and all(isinstance(tag, str) for tag in tags):
+            given["tags"] = list(dict.fromkeys(tag.strip(" ") for tag in reversed(tags)))[::-1]

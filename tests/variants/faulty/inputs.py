@@ -77,3 +77,27 @@ class WritesWithoutSession(Variant):
         if isinstance(write, dict) and isinstance(write.get("agent"), dict):
             write["agent"]["session"] = write["agent"].get("session") or {}
         return super().call(op, given, write)
+
+
+@breaks("input.types", on=("replace", "remove", "consolidate"))
+class DefaultsAnAbsentScope(Variant):
+    def incoming(self, given):
+        given.setdefault("scope", "workspace")
+
+
+def choke_on_nul(*values):
+    if any(isinstance(value, str) and "\0" in value for value in values):
+        raise ValueError("invalid byte sequence for encoding UTF8: 0x00")
+
+
+@breaks("shape.error", on=("replace", "remove", "consolidate"))
+class ThrowsAtNulInAMatch(Variant):
+    def only_hit(self, entries, layer, match):
+        choke_on_nul(match)
+        return super().only_hit(entries, layer, match)
+
+
+@breaks("shape.result", on=("query", "add", "seed", "consolidate"))
+class ThrowsAtNulInASearchOrSource(Variant):
+    def incoming(self, given):
+        choke_on_nul(given.get("text" if self.op == "query" else "source"))

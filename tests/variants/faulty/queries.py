@@ -16,7 +16,7 @@ class SearchesTagsToo(Variant):
         return super().is_hit(entry | {"text": " ".join([entry["text"], *entry["tags"]])}, wanted, options)
 
 
-@breaks("query.limit", on=("query",))
+@breaks("query.total", on=("query",))
 class CountsOnlyThePage(Variant):
     def outgoing(self, result):
         result["total"] = len(result["entries"])
@@ -28,7 +28,7 @@ class NeverSaysTruncated(Variant):
         result["truncated"] = False
 
 
-@breaks("query.limit")
+@breaks("query.total")
 class CallsFullPageTruncated(Variant):
     def query(self, given=None, options=None):
         result = super().query(given, options)

@@ -59,7 +59,7 @@ class ListsFirst500(Variant):
         return super().list_entries()[:500]
 
 
-@breaks("query.limit")
+@breaks("query.total")
 class CapsTotalAt1000(Variant):
     def outgoing(self, result):
         if self.op == "query":

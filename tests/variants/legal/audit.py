@@ -56,6 +56,23 @@ class NamesEachPartOfABatch(Variant):
         super().audit_change(change, writer)
 
 
+@legal("one row for a consolidate", "audit.consolidate", alone=True)
+class AuditsAMergeInOneRow(Variant):
+    def audit_change(self, change, writer):
+        super().audit_change(
+            change._replace(removed=[]) if change.action == "consolidate" else change, writer
+        )
+
+
+@legal("how long they stay", "audit.append-only", "audit.recalled", "store.reopen", alone=True)
+class KeepsOnlyTheLastSearchRow(Variant):
+    def outgoing(self, result):
+        if self.op == "query":
+            with self.database.transaction():
+                self.database.run("DELETE FROM audit WHERE row LIKE '%searched%'")
+                self.audit("searched", None)
+
+
 @legal("a whole batch", "audit.write")
 class SummarizesBatches(Variant):
     def audit_change(self, change, writer):
@@ -104,7 +121,7 @@ class AuditsEachRecalledEntry(Variant):
         return result
 
 
-@legal("other fields of denied", "audit.denied")
+@legal("fields of denied", "audit.denied")
 class FillsInDeniedRows(Variant):
     def describe(self, change):
         self.asked_about = (change.added + change.removed + [{}])[0]
@@ -117,9 +134,9 @@ class FillsInDeniedRows(Variant):
         super().audit(action, session_id, **facts)
 
 
-@legal("other fields of denied", "audit.denied")
+@legal("fields of denied", "audit.denied")
 class LeavesDeniedRowsBare(Variant):
     def audit(self, action, session_id, **facts):
         if action.endswith("-denied"):
-            session_id, facts = None, {}
+            facts = {}
         super().audit(action, session_id, **facts)

@@ -61,11 +61,11 @@ class FallsBackToOwnDirectory(Rekeying):
         return writer._replace(workspace_key=writer.workspace_key or "/var/lib/store")
 
 
-@legal("presets or paths that differ only in letter case", "entry.agent-key", "entry.workspace-key")
-class FoldsPresetsAndPaths(Rekeying):
+@legal("presets that differ only in letter case", "entry.agent-key", "entry.workspace-key")
+class FoldsPresets(Rekeying):
     def rekeyed(self, writer):
-        session_id, *keys = super().rekeyed(writer)
-        return writer._make([session_id, *(key.strip().lower() for key in keys)])
+        writer = super().rekeyed(writer)
+        return writer._replace(agent_key=writer.agent_key.strip().lower())
 
 
 @legal("empty key", "entry.given-keys", document="keys-empty")

@@ -176,3 +176,19 @@ class FindsTargetBeforeReadingText(Variant):
         if target:
             self.resolve(*target)
         return super().replace(given, write)
+
+
+@legal("a match, a query text or a source", "match.none", "query.filter", "entry.source", alone=True)
+class RefusesNulEverywhere(Variant):
+    def incoming(self, given):
+        require("\\x00" not in repr(given), "NUL cannot be stored")
+        super().incoming(given)
+
+
+@legal("opens with a limit of 0", "budget.hard", alone=True)
+class RefusesALimitOfZero(Variant):
+    def __init__(self, options):
+        limits = [limit for track in options.get("budgets", {}).values() for limit in track.values()]
+        if 0 in limits:
+            raise ValueError("each limit has to be positive")
+        super().__init__(options)

@@ -4,7 +4,7 @@ import copy
 
 from dsh_conformance.reference.errors import StoreError
 from dsh_conformance.reference.store import ALLOWED
-from tests.variants.kit import Variant, legal
+from tests.variants.kit import READS, Variant, legal
 
 ANSWERS = (ALLOWED, "rejected", "cancelled", "unavailable")
 
@@ -194,3 +194,31 @@ class ThrowsOnUnknownAnswer(Variant):
             return outcome
 
         self.gate = checked
+
+
+@legal("identical repeat", "match.none", "audit.write", alone=True)
+class RefusesAnIdenticalRepeat(Variant):
+    last = None
+
+    def call(self, op, *args):
+        if op not in ("replace", "consolidate"):
+            self.last = self.last if op in READS else None
+            return super().call(op, *args)
+        sent, given = repr((op, args)), args[0]
+        if sent == self.last:
+            layer = {"track": given["track"], "scope": given["scope"]}
+            match = given["match"] if op == "replace" else given["matches"][0]
+            raise StoreError("ENTRY_NOT_FOUND", "that has been done", **layer, match=match)
+        result = super().call(op, *args)
+        self.last = sent
+        return result
+
+
+@legal("excerpt of a long target", "gate.payload", alone=True)
+class ShowsTheEndOfALongTarget(Variant):
+    def describe(self, change):
+        if change.action == "consolidate":
+            change = change._replace(
+                removed=[entry | {"text": entry["text"][-300:]} for entry in change.removed]
+            )
+        return super().describe(change)

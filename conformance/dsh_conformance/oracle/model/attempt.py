@@ -25,6 +25,11 @@ class Attempt:
         return self.after, self.before
 
     @property
+    def open_codes(self) -> set[str]:
+        """The codes with which an open choice lets the write fail."""
+        return self.request.open_codes | self.before.open_codes | self.after.open_codes
+
+    @property
     def was_interleaved(self) -> bool:
         return self.after is not self.before
 

@@ -37,18 +37,16 @@ class Query:
         self.has_limit = "limit" in given
         self.limit = int(given["limit"]) if is_integer(given.get("limit")) and given["limit"] > 0 else None
         self.names_no_layer = self.track not in (None, *TRACKS) or self.scope not in (None, *SCOPES)
-        text_is_open = "text" in given and (
-            not self.text or "\0" in self.text or has_lone_surrogate(self.text)
-        )
-        self.hits_are_open = (
-            not is_well_formed or self.names_no_layer or text_is_open or None in given.values()
-        )
+        text_is_unruled = "text" in given and (not self.text or has_lone_surrogate(self.text))
+        is_unruled = not is_well_formed or self.names_no_layer or text_is_unruled or None in given.values()
+        self.hits_are_open = is_unruled or "\0" in (self.text or "")
         self._agent_is_open = "agentKey" in options and self.agent is None
-        self.may_fail = (
-            self.hits_are_open
+        self.may_be_refused = self.text is not None and may_be_refused(self.text)
+        """Its text is blank or holds NUL, so the store may give INVALID_INPUT."""
+        self.may_fail_anyhow = (
+            is_unruled
             or self._agent_is_open
             or (self.has_limit and self.limit is None)
-            or (self.text is not None and may_be_refused(self.text))
             or not _FIELDS.issuperset(given)
         )
 

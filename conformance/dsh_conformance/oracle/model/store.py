@@ -33,6 +33,12 @@ def layer_of(record: Entry) -> Layer:
     return record["track"], record["scope"]
 
 
+def differ_in_case_alone(first: str, second: str) -> bool:
+    """Whether two POSIX paths would be one directory if letter case were ignored, and are two otherwise."""
+    first, second = posixpath.normpath(first), posixpath.normpath(second)
+    return first.startswith("/") and first != second and first.lower() == second.lower()
+
+
 def may_be_one_directory(first: str, second: str) -> bool:
     return spelled_alike(*(posixpath.normpath(path.strip().replace("\\", "/")) for path in (first, second)))
 
@@ -63,6 +69,8 @@ class Model:
     agent_keys: dict[str, str] = field(default_factory=dict)
     homes: dict[str, Writer] = field(default_factory=dict)
     """By entry id, a writer in the directory that the entry belongs to."""
+    last_writes: dict[str, tuple[str, object]] = field(default_factory=dict)
+    """By entry id, the op and the input of the write that gave the entry its text."""
     unlisted: Unlisted = field(default_factory=Unlisted)
 
     def texts(self, layer: Layer) -> list[str]:

@@ -24,12 +24,14 @@ class Written(NamedTuple):
 
 
 class ExpectedRow(NamedTuple):
-    """A row with one of these actions, for this session if one is named."""
+    """A row with one of these actions."""
 
     step: int | None
     clause: ClauseId
     actions: tuple[str, ...]
-    session: str | None = None
+    session: str | None
+    session_clause: ClauseId
+    """The clause by which the row names that session."""
 
 
 @dataclass

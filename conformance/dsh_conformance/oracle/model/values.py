@@ -32,3 +32,9 @@ class _Unknown:
 
 
 UNKNOWN: Any = _Unknown()
+
+
+def holds_unknown(value: object) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return any(map(holds_unknown, value.values() if isinstance(value, dict) else value))
+    return value is UNKNOWN

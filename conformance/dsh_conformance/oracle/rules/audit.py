@@ -33,11 +33,15 @@ def expect_write(judge: Judge, attempt: Attempt, change: Change) -> None:
 
 def expect_denial(judge: Judge, request: Request) -> None:
     actions = _DENIED_IMPORT if request.op == "importEnvelope" else (f"{request.op}-denied",)
-    judge.trail.unread.expected.append(ExpectedRow(judge.step, judge.counted_as("audit.denied"), actions))
+    clause, session = judge.counted_as("audit.denied"), request.writer.session
+    judge.trail.unread.expected.append(
+        ExpectedRow(judge.step, clause, actions, session, "audit.denied-session")
+    )
 
 
 def expect_recall(judge: Judge, session: str) -> None:
-    judge.trail.unread.expected.append(ExpectedRow(judge.step, "audit.recalled", ("recalled",), session))
+    row = ExpectedRow(judge.step, "audit.recalled", ("recalled",), session, "audit.recalled")
+    judge.trail.unread.expected.append(row)
 
 
 def expect_no_success_row(judge: Judge) -> None:
@@ -69,18 +73,22 @@ def _check_new_rows(judge: Judge, new: list[Row]) -> None:
 
 
 def _check_written(judge: Judge, written: Written, new: list[Row], by_entry: dict[object, list[Row]]) -> None:
-    op, actions = written.op, partial(_actions, new)
-    if op == "consolidate" and not judge.check(written.clause, new, "at least one row", actions):
-        return
+    if written.op == "consolidate":
+        if not judge.check(written.clause, new, "at least one row", partial(_actions, new)):
+            return
+        sessions = [row["sessionId"] for row in new]
+        expected = f"a row with the sessionId {show(written.session)}"
+        judge.check("audit.consolidate", written.session in sessions, expected, sessions)
     for entry in written.entries:
         rows = by_entry.get(entry["id"]) or by_entry.get(UNKNOWN, [])
-        if op == "consolidate":
-            judge.check("audit.consolidate", rows, "a row for each entry deleted or made", actions)
-        else:
+        if written.op != "consolidate":
             rows = _rows_for(judge, written, entry, rows, new)
-        if rows and written.approved:
-            outcomes = [row["outcome"] for row in rows]
-            quoted = any(ALLOWED in outcome for outcome in outcomes if isinstance(outcome, str))
+        if not rows:
+            continue
+        sources, outcomes = [row["source"] for row in rows], [row["outcome"] for row in rows]
+        judge.check("audit.source", any(sources), "a source that is not null or empty", sources)
+        if written.approved:
+            quoted = any(outcome is UNKNOWN or ALLOWED in (outcome or "") for outcome in outcomes)
             judge.check("audit.outcome", quoted, f"an outcome that contains {ALLOWED}", outcomes)
         if len(rows) == 1:
             judge.trail.success_kinds.add((rows[0]["action"], rows[0]["outcome"]))
@@ -110,13 +118,16 @@ def _rows_for(judge: Judge, written: Written, entry: Entry, rows: list[Row], new
 
 
 def _take_row(judge: Judge, expected: ExpectedRow, spare: list[Row], new: list[Row]) -> None:
-    for position, row in enumerate(spare):
-        if row["action"] in expected.actions and expected.session in (None, row["sessionId"]):
-            del spare[position]
-            judge.test(expected.clause)
-            return
-    whose = f" for session {show(expected.session)}" if expected.session else ""
-    judge.fail(expected.clause, f"a row with the action {expected.actions[0]}{whose}", _actions(new))
+    rows = [row for row in spare if row["action"] in expected.actions]
+    if not judge.check(
+        expected.clause, rows, f"a row with the action {expected.actions[0]}", partial(_actions, new)
+    ):
+        return
+    row = next((row for row in rows if row["sessionId"] == expected.session), rows[0])
+    spare.remove(row)
+    if expected.session is not None:
+        what = f"a {expected.actions[0]} row with the sessionId"
+        judge.same(expected.session_clause, what, expected.session, row["sessionId"])
 
 
 def check_rows_of_failures(judge: Judge) -> None:
@@ -183,7 +194,8 @@ def _check_newest(judge: Judge, limit: int, page: list[Row]) -> None:
     is_newest = all(place >= len(known) - len(old) for place in old)
     holds = is_newest and min(limit, len(known)) <= len(page) <= limit
     actual = Phrase(f"{len(page)} rows, with seq {show([row['seq'] for row in page])}")
-    judge.check("audit.limit", holds, f"the newest {limit} of {len(known)} rows", actual)
+    if not holds or len(known) > limit:
+        judge.check("audit.limit", holds, f"the newest {limit} of {len(known)} rows", actual)
 
 
 def _read_rows(judge: Judge, reply: Reply) -> list[Row] | None:
@@ -211,12 +223,22 @@ def _beyond(judge: Judge, before: list[Row], rows: list[Row], kept: ClauseId) ->
         unseen[identity] -= 1
         if unseen[identity] < 0:
             new.append(row)
-    if lost := [row for row in before if unseen[_identity(row)] > 0]:
-        judge.fail(kept, f"this row stays as it is: {show(lost[0])}", Phrase("it changed or vanished"))
+    lost = [row for row in before if unseen[_identity(row)] > 0]
+    if due := [row for row in lost if _is_due(row)]:
+        judge.fail(kept, f"this row stays as it is: {show(due[0])}", Phrase("it changed or vanished"))
         judge.trail.unread.allows_anything = True
         judge.trail.batches.clear()
         return rows
+    if lost:
+        remaining = ([row for row in batch if row not in lost] for batch in judge.trail.batches)
+        judge.trail.batches = [batch for batch in remaining if batch]
     return new
+
+
+def _is_due(row: Row) -> bool:
+    """Whether §6 asks for such a row. A store may drop those that it was free not to write."""
+    action = str(row["action"])
+    return row["entryId"] is not None or action in ("consolidate", "recalled") or action.endswith("-denied")
 
 
 def _check_seq(judge: Judge, new: list[Row]) -> None:

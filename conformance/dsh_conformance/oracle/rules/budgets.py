@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import accumulate
 
 from dsh_conformance.oracle.judgement import Judge, LostTrack
@@ -12,7 +13,7 @@ from dsh_conformance.oracle.model.store import Model, layer_of
 from dsh_conformance.oracle.model.text import units
 from dsh_conformance.oracle.model.values import is_integer
 from dsh_conformance.oracle.rules import shapes
-from dsh_conformance.oracle.wording import Phrase, describe, show
+from dsh_conformance.oracle.wording import describe, show
 from dsh_conformance.vocabulary import LAYERS, Json, Layer, Reply
 from dsh_fixtures.clause_ids import ClauseId
 
@@ -38,19 +39,17 @@ def check_within_limits(judge: Judge, prediction: Prediction) -> None:
             judge.fail("budget.hard", f"{'/'.join(charge.layer)} holds at most {limit}", used)
 
 
-def explain_overdraft(judge: Judge, attempt: Attempt, reason: Refusal) -> None:
-    """Fail the further clauses that explain why a write with nothing to free was let past its limit."""
-    model, request = judge.model, attempt.request
-    if reason.clause != "budget.hard" or request.matches:
-        return
-    for charge in attempt.after.charges:
+def forbidding_success(model: Model, attempt: Attempt, reason: Refusal) -> Iterator[ClauseId]:
+    """The further clauses without which a write that has nothing to free would fit after all."""
+    request = attempt.request
+    for charge in attempt.after.charges if reason.clause == "budget.hard" and not request.matches else ():
         limit, new = model.limits[charge.layer], "".join(charge.texts)
         in_layer = (entry for entry in model.entries.values() if layer_of(entry) == charge.layer)
         own = "".join(entry["text"] for entry in in_layer if model.sees(request.writer, entry))
         if charge.may_overflow and len("".join(model.texts(charge.layer)) + new) <= limit:
-            judge.fail("budget.unit", reason.expectation, Phrase("success"))
+            yield "budget.unit"
         if charge.may_overflow and units(own + new) <= limit:
-            judge.fail("budget.layers", reason.expectation, Phrase("success"))
+            yield "budget.layers"
 
 
 def forbidding_refusal(model: Model, request: Request, prediction: Prediction) -> list[ClauseId]:
@@ -120,19 +119,19 @@ def check_reply(judge: Judge, reply: Reply) -> None:
 
 def check_report(judge: Judge, report: object) -> None:
     for layer, row in (_rows_by_layer(judge, report) or {}).items():
-        check_row(judge, "budget.report", layer, row)
+        check_row(judge, layer, row)
 
 
-def check_row(judge: Judge, clause: ClauseId, layer: Layer, row: Json) -> None:
+def check_row(judge: Judge, layer: Layer, row: Json) -> None:
     model = judge.model
-    expected = {"track": layer[0], "scope": layer[1], "used": model.used(layer), "limit": model.limits[layer]}
-    if row == expected:
-        judge.test(clause)
-        return
     text = "".join(model.texts(layer))
+    expected = {"track": layer[0], "scope": layer[1], "used": units(text), "limit": model.limits[layer]}
+    if row == expected:
+        judge.check("budget.report" if text.isascii() else "budget.unit", True, "", row)
+        return
     in_other_units = () if text.isascii() else (len(text), len(text.encode("utf-8", "replace")))
     is_miscounted = any(row == {**expected, "used": count} for count in in_other_units)
-    judge.fail("budget.unit" if is_miscounted else clause, show(expected), row)
+    judge.fail("budget.unit" if is_miscounted else "budget.report", show(expected), row)
 
 
 def learn_default_limits(judge: Judge, reply: Reply | None) -> None:

@@ -30,6 +30,10 @@ class Fault(NamedTuple):
     value: Any
     ground: Literal["schema", "prose", "open"]
 
+    @property
+    def is_further_field(self) -> bool:
+        return self.rule.startswith(_UNKNOWN_FIELDS)
+
 
 def check_validator(judge: Judge, step: Step) -> None:
     # The schema's faults come first, and they are the ones that a MUST rests on.

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import ntpath
 import posixpath
 
 from dsh_conformance.oracle.judgement import Judge, LostTrack
+from dsh_conformance.oracle.model.attempt import Attempt
 from dsh_conformance.oracle.model.request import KEYS, Request
-from dsh_conformance.oracle.model.store import Writer, may_be_one_directory
+from dsh_conformance.oracle.model.store import Writer, differ_in_case_alone, may_be_one_directory
 from dsh_conformance.oracle.model.tags import rule_on_tags
 from dsh_conformance.oracle.model.text import spelled_alike, tidied
-from dsh_conformance.oracle.wording import show
+from dsh_conformance.oracle.wording import Phrase, show
 from dsh_conformance.vocabulary import Entry, Json
 from dsh_fixtures.clause_ids import ClauseId
 
@@ -98,11 +100,20 @@ def check_tags(
     judge: Judge, given: list[str] | None, entry: Entry, clause: ClauseId = "tags.normalized"
 ) -> None:
     expected, tags = rule_on_tags(given).stored, entry["tags"]
-    if expected is not None:
-        only_untidy = given and isinstance(tags, list) and {str(tag).strip() for tag in tags} == set(expected)
-        judge.same(
-            "tags.normalized" if only_untidy and tags != expected else clause, "the tags", expected, tags
-        )
+    if expected is None:
+        return
+    trimmed = [tag.strip(" ") for tag in given or ()]
+    if len(expected) < len(trimmed) and _keeps_one_of_each(trimmed, tags):
+        judge.same("tags.first-kept", "the tags", expected, tags)
+        expected = tags
+    only_untidy = given and isinstance(tags, list) and {str(tag).strip() for tag in tags} == set(expected)
+    judge.same("tags.normalized" if only_untidy and tags != expected else clause, "the tags", expected, tags)
+
+
+def _keeps_one_of_each(given: list[str], tags: object) -> bool:
+    """Whether the tags are those given, in their order, with all but one of each repeat left out."""
+    rest = iter(given)
+    return isinstance(tags, list) and all(tag in rest for tag in tags) and sorted(tags) == sorted(set(given))
 
 
 # Keys
@@ -153,5 +164,24 @@ def _check_directory_key(judge: Judge, cwd: str, key: str) -> None:
                 judge.same(
                     "entry.workspace-normalized", f"as for {other!r}, the workspaceKey", other_key, key
                 )
+            elif differ_in_case_alone(other, cwd) and not _is_windows_path(key):
+                judge.check("entry.workspace-case", key != other_key, f"a key unlike that of {other!r}", key)
             elif not may_be_one_directory(other, cwd):
                 judge.check("entry.workspace-key", key != other_key, f"a key unlike that of {other!r}", key)
+
+
+def check_own_directory(judge: Judge, attempt: Attempt, changed: list[Entry]) -> None:
+    """A store may give two directories their own keys, and still ignore case when it compares them."""
+    writer = attempt.request.writer
+    for entry in (entry for found in attempt.after.hits for entry in found.possible):
+        home = judge.model.homes.get(entry["id"], writer).cwd
+        is_elsewhere = home and writer.cwd and home != writer.cwd and differ_in_case_alone(home, writer.cwd)
+        if is_elsewhere and entry["scope"] == "workspace" and not _is_windows_path(entry["workspaceKey"]):
+            is_spared = all(other["id"] != entry["id"] for other in changed)
+            expected = f"the entry {show(entry['text'])} of {home!r} is untouched"
+            judge.check("entry.workspace-case", is_spared, expected, Phrase("the write acted on it"))
+
+
+def _is_windows_path(key: object) -> bool:
+    """A store that runs on Windows makes such keys, and is right to ignore case."""
+    return isinstance(key, str) and ("\\" in key or bool(ntpath.splitdrive(key)[0]))

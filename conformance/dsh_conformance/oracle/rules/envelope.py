@@ -19,7 +19,6 @@ from dsh_fixtures.ledger import CLAUSES
 
 _IN_AN_IMPORT: dict[ClauseId, ClauseId] = {
     "shape.entry": "shape.entry",
-    "shape.closed": "shape.closed",
     "entry.given-keys": "import.round-trip",
     "tags.normalized": "import.round-trip",
     "input.layer": "import.refuses",
@@ -32,17 +31,23 @@ def check_export(judge: Judge, step: Step) -> None:
     is_ruled = len(judge.model.entries) <= MAX_IMPORT
     if is_ruled and shapes.succeeded(judge, "exportEnvelope", step.reply, "export.shape"):
         envelope = step.reply["result"]
-        broken = [fault for fault in faults("exportEnvelope", envelope) if fault.ground == "schema"]
+        found = [fault for fault in faults("exportEnvelope", envelope) if fault.ground == "schema"]
+        shapes.check_closed(judge, "an export", [fault.rule for fault in found if fault.is_further_field][:1])
+        broken = [fault for fault in found if not fault.is_further_field]
         actual = Phrase(f"at {show(broken[0].pointer)}, {broken[0].rule[:200]}") if broken else None
         judge.check("export.shape", not broken, "a valid exportEnvelope", actual)
         _check_exported_entries(judge, member(envelope, "entries"))
         if not broken:
-            budgets.check_report(judge.under(lambda _: "export.complete"), envelope["budgets"])
+            budgets.check_report(_counting_as(judge, "export.complete"), envelope["budgets"])
     check_read_only(judge, step, "export.complete")
 
 
+def _counting_as(judge: Judge, own: ClauseId) -> Judge:
+    return judge.under(lambda clause: own if CLAUSES[clause].level == "MUST" else clause)
+
+
 def _check_exported_entries(judge: Judge, given: object) -> None:
-    stored, of_shape = judge.model.entries, judge.under(lambda _: "export.shape")
+    stored, of_shape = judge.model.entries, _counting_as(judge, "export.shape")
     listed = shapes.records(of_shape, shapes.ENTRY, given, "`entries`")
     exported = stored if listed is None else entries.by_id(of_shape, listed)
     for entry_id in differing_ids(stored, exported):

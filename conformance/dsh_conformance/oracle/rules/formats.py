@@ -71,6 +71,8 @@ class Registry:
             raise LostTrack
         if self.built_in is None:
             self.built_in = set(ids)
+            if self.built_in.isdisjoint(NAMED_FORMATS):
+                judge.cannot_test("format.reference", "the store lists none of these converters")
         elif not judge.same(
             "format.registry", "the ids", sorted({*self.built_in, *self.registered}), sorted(ids)
         ):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dsh_conformance.oracle.judgement import Judge
+from collections.abc import Sequence
+
+from dsh_conformance.oracle.judgement import Judge, LostTrack
 from dsh_conformance.oracle.model.attempt import Attempt, Change
 from dsh_conformance.oracle.model.request import Refusal, Request
 from dsh_conformance.oracle.model.text import tidied, units
@@ -13,15 +15,18 @@ from dsh_conformance.vocabulary import ALLOWED, DENIALS, READS, Entry, Json, Rep
 from dsh_fixtures.clause_ids import ClauseId
 
 _WHOLE_TARGET_UNITS = 300
-_START_OF_TARGET = 20
+_SHORTEST_EXCERPT = 20
 
 
 # When the gate is asked
 
 
-def check_asker(judge: Judge, op: str) -> None:
-    if op in READS:
-        judge.fail("gate.once", f"{op} does not ask the gate", Phrase("it did"))
+def check_reads_do_not_ask(judge: Judge, replies: Sequence[tuple[int | None, str, Reply]]) -> None:
+    for step, op, reply in replies:
+        if op in READS and reply.get("approvals"):
+            judge.at(step).fail("gate.once", f"{op} does not ask the gate", Phrase("it did"))
+    if judge.has_gate and any(op in READS for _, op, _ in replies):
+        judge.test("gate.once")
 
 
 def check_asking(judge: Judge, attempt: Attempt) -> None:
@@ -85,7 +90,7 @@ def _check_payload(judge: Judge, request: Request, approval: Json, targets: list
     for target in targets:
         text = target["text"]
         may_be_cut = request.op == "consolidate" and units(text) > _WHOLE_TARGET_UNITS
-        wanted.append(text[:_START_OF_TARGET] if may_be_cut else text)
+        wanted.append(_excerpt_in(shown, text) if may_be_cut else text)
     position = 0
     for text in wanted:
         # A batch is mostly shown in order, so searching onward keeps a large one linear.
@@ -96,6 +101,13 @@ def _check_payload(judge: Judge, request: Request, approval: Json, targets: list
     judge.test("gate.payload")
     if request.op == "replace":
         judge.check("gate.labels", "from:" in shown and "to:" in shown, "the labels from: and to:", shown)
+
+
+def _excerpt_in(shown: str, text: str) -> str:
+    """A piece of the text that the payload shows, or its start if there is none."""
+    starts = range(0, len(text) - _SHORTEST_EXCERPT, _SHORTEST_EXCERPT // 2)
+    pieces = (text[start : start + _SHORTEST_EXCERPT] for start in starts)
+    return next((piece for piece in pieces if piece in shown), text[:_SHORTEST_EXCERPT])
 
 
 def check_all_were_shown(judge: Judge, attempt: Attempt, change: Change) -> None:
@@ -110,7 +122,11 @@ def check_all_were_shown(judge: Judge, attempt: Attempt, change: Change) -> None
 
 
 def check_not_yet_written(judge: Judge, listed: Reply) -> None:
+    before = judge.model.entries
     listing.check_listing(judge, listed, "gate.first")
+    if judge.model.entries != before:
+        # The write would now meet its own effect, and be blamed for that as well.
+        raise LostTrack
 
 
 def refusals_once_answered(attempt: Attempt) -> list[Refusal]:

@@ -7,7 +7,7 @@ from dsh_conformance.oracle.model.store import writer_of
 from dsh_conformance.oracle.model.text import has_lone_surrogate, may_be_refused
 from dsh_conformance.oracle.model.values import member
 from dsh_conformance.oracle.rules import entries
-from dsh_conformance.vocabulary import LAYERS, MAX_MATCHES, Json
+from dsh_conformance.vocabulary import LAYERS, MAX_MATCHES, SCOPES, TRACKS, Json
 from dsh_fixtures.cases import Call
 from dsh_fixtures.clause_ids import ClauseId
 
@@ -63,6 +63,9 @@ def _read_input(request: Request, op: str, given: object) -> None:
     in_a_layer = (given.get("track"), given.get("scope")) in LAYERS
     if in_a_layer:
         request.layer = (given["track"], given["scope"])
+    elif op != "add" and given.get("track", TRACKS[0]) in TRACKS and given.get("scope", SCOPES[0]) in SCOPES:
+        # §3 lists the inputs of these writes without a layer, so a store may have a default.
+        request.refuse("input.types", "the track or the scope is missing")
     else:
         request.refuse("input.layer", "the track or the scope is missing or unknown")
     if "text" in fields and _is_text(request, given.get("text"), "input.text", "the text"):

@@ -22,10 +22,14 @@ _MARKS = ".…[]() "
 def predict_failures(model: Model, request: Request, prediction: Prediction) -> None:
     """Each match has to hit exactly one entry."""
     claimed: list[str] = []
+    this_write = (request.op, request.call.get("input"))
     for match, found in zip(request.matches, prediction.hits, strict=False):
         # Blank text and NUL may be refused. A store that holds this very text has chosen not to.
         if may_be_refused(match) and not any(entry["text"] == match for entry in model.entries.values()):
             prediction.open_codes.add("INVALID_INPUT")
+        # §3 expects a write that is sent again to find nothing, even where its new text holds the match.
+        if any(model.last_writes.get(entry["id"]) == this_write for entry in found.possible):
+            prediction.open_codes.add("ENTRY_NOT_FOUND")
         if not found.possible:
             prediction.refusals.append(Refusal("match.none", "ENTRY_NOT_FOUND", "a match has no hit"))
         elif len(found.sure) > 1:
@@ -95,6 +99,13 @@ def check_only_hits_went(judge: Judge, attempt: Attempt, change: Change) -> None
         elif visibility.check_within_reach(judge, request.writer, stored, expected, actual):
             judge.fail("match.literal", expected, actual)
     visibility.note_spared(judge, attempt.after)
+
+
+def note_no_false_hit(judge: Judge, attempt: Attempt) -> None:
+    """A write that rightly found no single target could have taken some other entry for one."""
+    visibility.note_spared(judge, attempt.after)
+    if judge.model.entries:
+        judge.test(*forbidding_ambiguity(judge.model, attempt.request, attempt.after))
 
 
 def check_candidates(judge: Judge, attempt: Attempt, details: Json) -> None:

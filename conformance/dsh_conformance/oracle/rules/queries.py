@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection
 from itertools import pairwise
 
-from dsh_conformance.oracle.judgement import Judge, LostTrack
+from dsh_conformance.oracle.judgement import MALFORMED, Judge, LostTrack
 from dsh_conformance.oracle.model.query import Query, QueryHits
 from dsh_conformance.oracle.model.request import Refusal
 from dsh_conformance.oracle.model.values import UNKNOWN
 from dsh_conformance.oracle.rules import audit, listing, match, shapes, visibility
 from dsh_conformance.oracle.transcript import Step
-from dsh_conformance.oracle.wording import Phrase, difference, show
+from dsh_conformance.oracle.wording import Phrase, difference, outcome_of, show
 from dsh_conformance.vocabulary import MAX_PAGE, Entry, Json, Reply
+from dsh_fixtures.clause_ids import ClauseId
 
 _SMALLEST_LIKELY_DEFAULT_LIMIT = 10
 _COUNTERS = ("recallCount", "lastRecalled")
@@ -24,11 +25,15 @@ def check_query(judge: Judge, step: Step) -> None:
     if query.names_no_layer:
         shapes.check_code(judge, _NO_LAYER, reply)
     found, shown = QueryHits({}, {}, 0), None
-    if ("result" in reply or not query.may_fail) and shapes.succeeded(judge, "query", reply):
+    if "result" in reply:
         found = query.search(judge.model)
         shown = _check_page(judge, query, found, reply["result"])
-        if query.session and not query.may_fail:
+        if query.session and not (query.may_fail_anyhow or query.may_be_refused):
             audit.expect_recall(judge, query.session)
+    elif not query.may_fail_anyhow:
+        open_codes = {"INVALID_INPUT"} if query.may_be_refused else set()
+        if outcome_of(reply) not in open_codes:
+            shapes.fail_valid_call(judge, open_codes, reply)
     listed = listing.read_listing(judge, step.entries)
     if listed is None:
         raise LostTrack
@@ -61,9 +66,11 @@ def _check_page(judge: Judge, query: Query, found: QueryHits, result: Json) -> l
         if entry != before and counted != entry:
             judge.fail("query.read-only", *difference(before, entry))
     left_out = [entry for entry_id, entry in found.sure.items() if entry_id not in ids]
-    if _has_only_hits(judge, query, found, shown) and _counts_hits(judge, query, found, left_out, result):
-        _check_size(judge, query, len(page), result)
-        _check_order(judge, shown, left_out)
+    if _has_only_hits(judge, query, found, shown):
+        hits = _count_hits(judge, query, found, left_out, result)
+        if hits is not None:
+            _check_size(judge, query, hits, result)
+            _check_order(judge, shown, left_out)
     return shown
 
 
@@ -76,14 +83,19 @@ def _has_only_hits(judge: Judge, query: Query, found: QueryHits, shown: list[Ent
     return True
 
 
-def _counts_hits(judge: Judge, query: Query, found: QueryHits, left_out: list[Entry], result: Json) -> bool:
-    total, size = result["total"], len(result["entries"])
-    if len(found.sure) <= total <= len(found.possible):
-        judge.test("query.filter")
+def _count_hits(
+    judge: Judge, query: Query, found: QueryHits, left_out: list[Entry], result: Json
+) -> int | None:
+    """Judge `total`, and return the number of hits. None means that the store has found other hits."""
+    total, size, least = result["total"], len(result["entries"]), len(found.sure)
+    if least <= total <= len(found.possible):
+        judge.test("query.filter", "query.total" if left_out else "query.limit")
         visibility.note_right_total(judge, query, found)
-        return True
+        return int(total)
     page_is_full = size >= min(query.limit or _SMALLEST_LIKELY_DEFAULT_LIMIT, MAX_PAGE)
-    if total < len(found.sure) and left_out and not page_is_full:
+    # With no limit given, a short page that calls itself truncated may come from a small default.
+    is_cut = page_is_full or (query.limit is None and result["truncated"])
+    if total < least and left_out and not is_cut:
         clause = (
             match.explaining_a_missed_hit(query.text, left_out)
             or visibility.explaining_a_missed_hit(query, left_out, size > 0)
@@ -92,24 +104,30 @@ def _counts_hits(judge: Judge, query: Query, found: QueryHits, left_out: list[En
         judge.fail(
             clause, f"the entry {show(left_out[0]['text'])} is a hit", Phrase(f"{total} hits without it")
         )
+    elif clause_by_owner := visibility.explaining_a_total(found, total):
+        judge.fail(clause_by_owner, f"total is {least}", total)
+    elif left_out or (is_cut and size < len(found.possible)):
+        judge.fail("query.total", f"total is {least}", total)
+        return size + len(left_out) if least == len(found.possible) else None
     else:
-        judge.fail(
-            visibility.explaining_a_total(found, total) or "query.limit", f"total is {len(found.sure)}", total
-        )
-    return False
+        judge.fail("query.limit", f"total is {least}", total)
+    return None
 
 
-def _check_size(judge: Judge, query: Query, size: int, result: Json) -> None:
-    total = result["total"]
-    if total > MAX_PAGE and not judge.check(
+def _check_size(judge: Judge, query: Query, hits: int, result: Json) -> None:
+    size, truncated = len(result["entries"]), result["truncated"]
+    could_pass_the_cap = min(hits, query.limit or size) > MAX_PAGE or size > MAX_PAGE
+    if could_pass_the_cap and not judge.check(
         "query.cap", size <= MAX_PAGE, f"at most {MAX_PAGE} entries", size
     ):
         return
     if query.limit is not None:
-        judge.same("query.limit", "the number of entries is", min(query.limit, total, MAX_PAGE), size)
+        judge.same("query.limit", "the number of entries is", min(query.limit, hits, MAX_PAGE), size)
     elif not query.has_limit:
-        judge.check("query.limit", min(1, total) <= size <= total, f"from 1 to {total} entries", size)
-    judge.same("query.limit", f"with {size} of {total} hits, truncated is", size < total, result["truncated"])
+        judge.check("query.limit", min(1, hits) <= size <= hits, f"from 1 to {hits} entries", size)
+    # To leave hits out in silence misleads the caller. To suspect more than there are only costs it a call.
+    clause: ClauseId = "query.limit" if size < hits else "query.total"
+    judge.same(clause, f"with {size} of {hits} hits, truncated is", size < hits, truncated)
 
 
 def _rank(entry: Entry) -> tuple[int, int]:
@@ -118,6 +136,7 @@ def _rank(entry: Entry) -> tuple[int, int]:
 
 def _check_order(judge: Judge, shown: list[Entry], left_out: list[Entry]) -> None:
     if any(value is UNKNOWN for entry in shown + left_out for value in _rank(entry)):
+        judge.cannot_test("query.order", MALFORMED)
         return
     ranked = [*shown, max(left_out, key=_rank)] if left_out and shown else shown
     for higher, lower in pairwise(ranked):
@@ -137,6 +156,8 @@ def _check_recalls(
 ) -> None:
     """Judge the counters in a listing, and bring the model's into line."""
     stored = judge.model.entries
+    if len(may_count) < len(stored) and not judge.judgement.has_malformed_fields:
+        judge.test("query.recall")
     for entry_id, before in stored.items():
         after = listed.get(entry_id)
         if after is None or (
@@ -153,10 +174,11 @@ def _check_recalls(
 
 def _check_one_more(judge: Judge, before: Entry, counters: Entry) -> None:
     count, time, earlier = before["recallCount"] + 1, counters["lastRecalled"], before["lastRecalled"]
-    if counters["recallCount"] != count or time is None or not judge.clock.is_recent(time):
-        expected = f"{show(before['text'], 60)} has recallCount {count}, and lastRecalled is now"
-        judge.fail("query.recall", expected, counters)
-    judge.test("query.recall")
+    is_counted = counters["recallCount"] == count and time is not None and judge.clock.is_recent(time)
+    expected = (
+        "" if is_counted else f"{show(before['text'], 60)} has recallCount {count}, and lastRecalled is now"
+    )
+    judge.check("query.recall", is_counted, expected, counters)
     has_slept = judge.clock.stamp(before["id"], "lastRecalled")
     if has_slept and isinstance(earlier, int) and time is not UNKNOWN and time == earlier:
         # A coarse clock is legal, so only the store's own later times show that it has moved.

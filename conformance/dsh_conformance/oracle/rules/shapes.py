@@ -11,7 +11,7 @@ from dsh_conformance.oracle.model.schema import all_valid, fields_of, schema_err
 from dsh_conformance.oracle.model.store import writer_of
 from dsh_conformance.oracle.model.values import UNKNOWN, is_integer, member
 from dsh_conformance.oracle.transcript import NoReply, Step
-from dsh_conformance.oracle.wording import Phrase, describe, outcome_of, show
+from dsh_conformance.oracle.wording import Phrase, describe, or_else, outcome_of, show
 from dsh_conformance.vocabulary import CORE_WRITES, Entry, Json, Reply
 from dsh_fixtures.clause_ids import ClauseId
 from dsh_fixtures.ledger import CLAUSES, ERROR_CODES
@@ -52,8 +52,8 @@ def succeeded(judge: Judge, what: str, reply: Reply, clause: ClauseId = "shape.r
     return "result" in reply
 
 
-def fail_valid_call(judge: Judge, expected: str, reply: Reply) -> None:
-    judge.fail("shape.result", expected, describe(reply))
+def fail_valid_call(judge: Judge, open_codes: set[str], reply: Reply) -> None:
+    judge.fail("shape.result", f"success{or_else(open_codes)}", describe(reply))
 
 
 def has_member(judge: Judge, result: Json, name: str) -> bool:
@@ -99,16 +99,26 @@ def records(judge: Judge, shape: Shape, values: object, what: str) -> list[Json]
         if not isinstance(value, dict):
             judge.fail("shape.result", f"{what} holds {shape.noun}", value)
             return None
-    return [_mended(judge, shape, value) for value in values]
+    fields = fields_of(shape.kind)
+    extra = {name: None for value in values for name in value if name not in fields}
+    check_closed(judge, shape.noun, list(extra))
+    known = [{name: value[name] for name in fields if name in value} for value in values]
+    if all_valid(shape.kind, known):
+        judge.test(shape.clause)
+        return known
+    judge.judgement.has_malformed_fields = True
+    return [_mended(judge, shape, record) for record in known]
+
+
+def check_closed(judge: Judge, noun: str, further_fields: object) -> None:
+    judge.check("shape.closed", not further_fields, f"{noun} has no further fields", further_fields)
 
 
 def _mended(judge: Judge, shape: Shape, record: Json) -> Json:
-    """The record with no further fields, and with UNKNOWN for each that is missing or of the wrong type."""
+    """The record with UNKNOWN for each field that is missing or of the wrong type."""
     fields = fields_of(shape.kind)
-    extra = [name for name in record if name not in fields]
-    judge.check("shape.closed", not extra, f"{shape.noun} has no further fields", extra)
     mended = {name: record.get(name, UNKNOWN) for name in fields}
-    for error in schema_errors(shape.kind, {name: record[name] for name in fields if name in record}):
+    for error in schema_errors(shape.kind, record):
         if not error.instance_path:
             missing = ", ".join(name for name in fields if name not in record)
             judge.fail(shape.clause, f"{shape.noun} has all its fields", Phrase(f"no {missing}"))
@@ -175,7 +185,7 @@ def check_write_details(judge: Judge, request: Request, error: Json) -> None:
 
 def check_convention(judge: Judge, op: str, reply: Reply) -> None:
     if "javascript" in reply or op in CORE_WRITES:
-        expected = "reads return at once, and writes return a promise"
+        expected = "the factory and the reads return at once, and writes return a promise"
         actual = Phrase(f"{op}: {reply.get('javascript')}")
         judge.check("contract.javascript", "javascript" not in reply, expected, actual)
 

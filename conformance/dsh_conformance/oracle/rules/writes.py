@@ -97,13 +97,17 @@ def _check_replaced(judge: Judge, request: Request, old: Entry, change: Change) 
     # A round figure may come from a clock that is too coarse to have moved.
     if never_fell and clock_moved and (after > before or after % _COARSE_TICK_MS):
         judge.check("replace.touches", after > before, f"updatedAt is above {before}", after)
+    elif clock_moved:
+        judge.cannot_test("replace.touches", "the store's clock may be too coarse to have moved")
 
 
 def check_usage(judge: Judge, attempt: Attempt) -> None:
     request, result = attempt.request, attempt.step.reply["result"]
     if request.layer and request.op not in _BATCHES and shapes.has_member(judge, result, "usage"):
-        for row in shapes.records(judge, budgets.ROW, [result["usage"]], "`usage`") or ():
-            budgets.check_row(judge, "write.usage", request.layer, row)
+        # No source gives its shape or its moment, so nothing that is wrong with it breaks a MUST.
+        lenient = judge.under(lambda _: "write.usage")
+        for row in shapes.records(lenient, budgets.ROW, [result["usage"]], "`usage`") or ():
+            budgets.check_row(lenient, request.layer, row)
 
 
 def forbidding_refusal(model: Model, request: Request) -> list[ClauseId]:
@@ -130,6 +134,7 @@ def apply(judge: Judge, request: Request, change: Change) -> None:
         if request.op != "replace":
             entries.take_id(judge, entry)
         stored[entry["id"]] = entry
+        judge.model.last_writes[entry["id"]] = (request.op, request.call["input"])
         at_stake[entry["id"]] = _EFFECTS[request.op]
 
 

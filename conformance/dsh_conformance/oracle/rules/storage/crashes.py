@@ -14,6 +14,8 @@ from dsh_conformance.oracle.transcript import NoReply, Step
 from dsh_conformance.oracle.wording import Phrase, difference, show
 from dsh_conformance.vocabulary import CORE_WRITES, Entry
 from dsh_fixtures.cases import Call, calls_during
+from dsh_fixtures.clause_ids import ClauseId
+from dsh_fixtures.ledger import CLAUSES
 
 _Contents = Counter[tuple[str, str, str]]
 
@@ -67,6 +69,11 @@ def _run_until_equal(
     raise LostTrack
 
 
+def _is_unrelated(clause: ClauseId) -> bool:
+    """Whether a row that breaks this clause would have done so without the kill."""
+    return clause.startswith("shape.") or CLAUSES[clause].level == "SHOULD"
+
+
 def _new_texts(calls: list[Call]) -> set[str]:
     inputs = [item for call in calls for item in (call["input"] if call["op"] == "seed" else [call["input"]])]
     return {item["text"] for item in inputs if "text" in item}
@@ -78,7 +85,7 @@ def _check_audit(
     if step.audit is None or judge.trail.rows is None:
         return
     judge.trail.unread.allows_anything = True
-    after_kill = judge.under(lambda clause: clause if clause.startswith("shape.") else "store.crash-audit")
+    after_kill = judge.under(lambda clause: clause if _is_unrelated(clause) else "store.crash-audit")
     rows = audit.check_trail(after_kill, step.audit)
     audited = {row["entryId"] for row in rows}
     # The rows of a consolidate need not name its new entry.
@@ -94,4 +101,5 @@ def _check_audit(
     for row in rows:
         if row["action"] in CORE_WRITES and isinstance(row["entryId"], str) and row["text"] in need_none:
             judge.fail("store.crash-audit", "no row for a write that did not land", row)
-    judge.test("store.crash-audit")
+    if judge.trail.rows:
+        judge.test("store.crash-audit")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dsh_conformance.oracle.judgement import Judge
 from dsh_conformance.oracle.model.query import Query
 from dsh_conformance.oracle.model.request import Refusal
+from dsh_conformance.oracle.model.schema import fields_of
 from dsh_conformance.oracle.model.values import member
 from dsh_conformance.oracle.rules import shapes
 from dsh_conformance.oracle.transcript import Step
@@ -52,7 +53,10 @@ def check_spoiled(judge: Judge, steps: list[Step]) -> None:
                 judge.judgement.codes.add((reason.code, "success"))
                 here.fail(reason.clause, reason.expectation, Phrase(f"{op} answered {_summary(reply)}"))
                 return
-            judge.test(reason.clause)
+            if reason is _PARTLY_DAMAGED and member(steps[0].preparation["damage"]["result"], "files"):
+                judge.test(reason.clause)
+            else:
+                judge.cannot_test(reason.clause, "the damage may have missed what the store reads")
         elif op in WRITES:
             if reason is not _PARTLY_DAMAGED and (has_refused or reason.code == _NEWER.code):
                 here.fail(lasting.clause, lasting.expectation, describe(reply))
@@ -78,7 +82,8 @@ def _is_true(judge: Judge, call: Call, result: object) -> bool:
             for layer in model.limits
         )
     if op == "auditList":
-        return all(row in result for row in judge.trail.rows or ())
+        rows = [{name: row.get(name) for name in fields_of("auditRow")} for row in result]
+        return all(row in rows for row in judge.trail.rows or ())
     stored = [model.entries.get(str(entry.get("id")), {}) for entry in result]
     same = all(
         entry.get(name) == value or name in ("recallCount", "lastRecalled")

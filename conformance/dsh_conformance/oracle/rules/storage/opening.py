@@ -10,6 +10,7 @@ from dsh_fixtures.clause_ids import ClauseId
 
 
 def check_new(judge: Judge, step: Step) -> None:
+    _allow_refusing_a_zero_limit(step)
     is_open = shapes.opened(judge, step.reply)
     if step.entries is None:
         return
@@ -28,11 +29,17 @@ def check_reopened(judge: Judge, step: Step) -> None:
 
 def entries_found_again(judge: Judge, step: Step, clause: ClauseId) -> dict[str, Entry]:
     """Check that a store which has been open before opens and lists its entries, and return them."""
+    _allow_refusing_a_zero_limit(step)
     if not shapes.succeeded(judge, "opening the store", step.reply, clause):
         raise LostTrack
     if step.entries is None or not shapes.succeeded(judge, "listEntries", step.entries, clause):
         raise LostTrack
     return _first_listing(judge, step)
+
+
+def _allow_refusing_a_zero_limit(step: Step) -> None:
+    if "error" in step.reply and "budgets" in step.call and 0 in limits_of(step.call["budgets"]).values():
+        raise LostTrack
 
 
 def _first_listing(judge: Judge, step: Step) -> dict[str, Entry]:

@@ -16,6 +16,7 @@ def check_case(judge: Judge, steps: list[Step]) -> None:
     model = judge.model
     last = next(step for step in reversed(steps) if step.call["op"] == "reopen")
     texts: dict[str, str | None] = {}
+    writing_handles = set()
     for step in _as_they_ended(steps):
         if "budgets" in step.call:
             model.limits = limits_of(step.call["budgets"])
@@ -23,6 +24,7 @@ def check_case(judge: Judge, steps: list[Step]) -> None:
             change = shapes.read_change(judge.at(step.index), step.call["op"], step.reply["result"])
             if change is None:
                 return
+            writing_handles.add(step.call.get("handle", 0))
             texts.update({entry["id"]: None for entry in change.gone})
             texts.update({entry["id"]: entry["text"] for entry in change.made})
     if not shapes.succeeded(judge, "opening the store again", last.reply, "store.two-writers"):
@@ -35,10 +37,15 @@ def check_case(judge: Judge, steps: list[Step]) -> None:
         expected = (
             f"the acknowledged write of {show(text)} stays" if text else "a removed entry stays removed"
         )
-        judge.check("store.two-writers", found == text, expected, found or Phrase("it is gone"))
+        if found != text:
+            judge.fail("store.two-writers", expected, found or Phrase("it is gone"))
     for layer, limit in model.limits.items():
-        used = model.used(layer)
-        judge.check("store.two-writers", used <= limit, f"{'/'.join(layer)} holds at most {limit}", used)
+        if model.used(layer) > limit:
+            judge.fail("store.two-writers", f"{'/'.join(layer)} holds at most {limit}", model.used(layer))
+    if len(writing_handles) > 1:
+        judge.test("store.two-writers")
+    else:
+        judge.cannot_test("store.two-writers", "the store lets only one provider write at a time")
 
 
 def check_no_reply(judge: Judge, event: NoReply) -> bool:
