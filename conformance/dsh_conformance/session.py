@@ -8,20 +8,22 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime, timezone
-from functools import partial
+from importlib.metadata import version
 from typing import Literal
 
 from dsh_adapters.base import AdapterError
 from dsh_conformance.options import Options
-from dsh_conformance.runner.interleaving import interleaves
+from dsh_conformance.runner.claims import ClaimCheck
+from dsh_conformance.runner.disk_space import shortage
 from dsh_conformance.runner.link import Link
+from dsh_conformance.runner.needs import needs
 from dsh_conformance.runner.pipeline import Pipeline, Ticket
 from dsh_conformance.runner.probe import Claims, Probe, Stopped
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.runner.shrink import Shrinker
 from dsh_conformance.runner.single_case import run_case
 from dsh_conformance.suite import Part, Suite, user_cases
-from dsh_conformance.tally import Tally
+from dsh_conformance.tally import Tally, Witness
 from dsh_conformance.target import Target, describe, open_link
 from dsh_conformance.verdict import build_report
 from dsh_fixtures.cases import Case
@@ -34,10 +36,12 @@ _POLISHING_CALLS = 60
 """A case that was written for a clause is nearly as small as it gets."""
 _SHRINK_SECONDS = 8.0
 _ALL_SHRINKING_SECONDS = 30.0
+_SECOND_TRIES = 3
+_GENERATORS = ("hypothesis", "hypothesis-jsonschema")
 
 
 class Session:
-    def __init__(self, target: Target, options: Options) -> None:
+    def __init__(self, target: Target, options: Options, *, own_cases_only: bool = False) -> None:
         self.options = options
         self.tally = Tally()
         self.parts: list[Part] = []
@@ -50,6 +54,7 @@ class Session:
         self.claims: Claims | None = None
         self._target = target
         self.own_cases = user_cases(options.case_paths)
+        self._wanted = {name for case in self.own_cases for name in needs(case)} if own_cases_only else None
         self._started, self._started_at = time.monotonic(), datetime.now(timezone.utc)
         self._resources = ExitStack()
         self._tickets: dict[str, Ticket] = {}
@@ -62,7 +67,8 @@ class Session:
             self._link: Link = self._resources.enter_context(open_link(self._target, self.options.settings))
             self.claims = self._probe(claims)
         except Stopped as stop:
-            self.tally.add(stop.result, "generated")
+            if not self._is_out_of_space([stop.result]):
+                self.tally.add(stop.result, "generated")
             self.stopped = "the first calls showed that the run cannot go on"
         except AdapterError as error:
             self.stop(str(error), "harness")
@@ -83,12 +89,11 @@ class Session:
         probe.write()
         if known is not None:
             return known
-        claimed = set(probe.claims.capabilities)
-        if "interleaving" in claimed and not ("core" in claimed and interleaves(self._link)):
-            claimed.remove("interleaving")
-        if not self._link.adapter.can_kill:
-            claimed.discard("restart")
-        return replace(probe.claims, capabilities=sorted(claimed))
+        check = ClaimCheck(self._link)
+        claims = replace(probe.claims, capabilities=check.settle(probe.claims, self._wanted))
+        for result in check.breakdowns:
+            self.tally.add(result, "generated")
+        return claims
 
     def stop(self, message: str, party: Literal["harness", "suite"]) -> None:
         self.stopped = self.stopped or "the run could not go on"
@@ -119,7 +124,15 @@ class Session:
             ticket.results += [
                 result for later in self._tickets.values() for result in later.results if result.problem
             ]
-        return ticket.results, ticket.done
+        return ([], False) if self._is_out_of_space(ticket.results) else (ticket.results, ticket.done)
+
+    def _is_out_of_space(self, results: list[CaseResult]) -> bool:
+        """Stop the run if these results may be the fault of a full folder, and not of the store."""
+        went_wrong = any(result.violations or result.problem for result in results)
+        if went_wrong and (message := shortage(self._link.adapter.folder)):
+            self.stop(message, "harness")
+            return True
+        return False
 
     def record(self, part: Part, results: list[CaseResult], complete: bool) -> None:
         for result in results:
@@ -131,24 +144,33 @@ class Session:
         return self.options.strict or CLAUSES[clause].level == "MUST"
 
     def shrink(self) -> None:
+        """Run each finding's case again by itself, and cut it down if it breaks the clause again."""
         if self.stopped or not self.tally.witnesses:
             return
         self._pipeline.abandon()
-        run = partial(run_case, self._link, javascript=self._javascript)
         deadline = time.monotonic() + _ALL_SHRINKING_SECONDS
-        for clause, witness in self.tally.witnesses.items():
-            if not CLAUSES[clause].by_chance:
-                shrinker = Shrinker(run, clause, witness.case, witness.violation)
+        for clause, witness in list(self.tally.witnesses.items()):
+            if time.monotonic() > deadline:
+                return
+            recurs = any(clause in self._run_again(witness.case).violations for _ in range(_SECOND_TRIES))
+            shrinker = Shrinker(self._run_again, clause, witness.case, witness.violation)
+            if recurs and not CLAUSES[clause].by_chance:
                 is_aimed = clause in witness.case.get("clauses", ())
                 effort = _POLISHING_CALLS if is_aimed else _SHRINKING_CALLS
                 shrinker.shrink(effort, min(deadline, time.monotonic() + _SHRINK_SECONDS))
-                self.tally.witnesses[clause] = witness._replace(
-                    case=shrinker.case, violation=shrinker.violation
-                )
+            self.tally.witnesses[clause] = Witness(witness.size, shrinker.case, shrinker.violation, recurs)
+
+    def _run_again(self, case: Case) -> CaseResult:
+        result = run_case(self._link, case, javascript=self._javascript)
+        crashed = result.problem and not result.timed_out
+        if crashed and result.violations.keys() - self.tally.witnesses.keys():
+            self.tally.add(replace(result, id=f"{result.id}/again", checksum=0), "generated")
+        return result
 
     def report(self) -> Report:
         everything = {part.id for part in self.parts}
         selected = everything if self.selected is None else self.selected
+        generators = ", ".join(f"{name} {version(name)}" for name in _GENERATORS)
         run: Run = {
             "profile": self.options.profile,
             "seed": self.options.seed,
@@ -156,6 +178,7 @@ class Session:
             "strict": self.options.strict,
             "filtered": self.narrowed or selected != everything,
             "finished": not self.stopped and not self.tally.unjudged and selected <= self._completed,
+            "generated": f"{generators}, cases {self.tally.checksum:08x}",
             "startedAt": self._started_at.isoformat(timespec="seconds"),
             "seconds": round(time.monotonic() - self._started, 2),
         }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ class Witness(NamedTuple):
     size: tuple[int, int, str]
     case: Case
     violation: Violation
+    recurs: bool | None = None
+    """Whether the case broke the clause again when it was run by itself, once that has been tried."""
 
 
 @dataclass
@@ -30,6 +32,12 @@ class Tally:
     failures: Counter[ClauseId] = field(default_factory=Counter)
     codes: Counter[tuple[str, str]] = field(default_factory=Counter)
     witnesses: dict[ClauseId, Witness] = field(default_factory=dict)
+    obstacles: dict[ClauseId, str] = field(default_factory=dict)
+    """Why a clause could not be tested, as the rules tell it."""
+    blockers: defaultdict[ClauseId, Counter[ClauseId]] = field(default_factory=lambda: defaultdict(Counter))
+    """For each clause, the others that were broken in the cases aimed at it."""
+    checksum: int = 0
+    """Of the generated cases, in any order."""
     problems: list[Problem] = field(default_factory=list)
     unjudged: int = 0
     """Cases that a problem kept from being judged."""
@@ -44,6 +52,10 @@ class Tally:
         self.calls += result.calls
         self.tested.update(result.tested)
         self.codes.update(result.codes)
+        self.obstacles = result.obstacles | self.obstacles
+        self.checksum ^= result.checksum if origin == "generated" else 0
+        for aimed_at in result.case.get("clauses", ()) if result.case else ():
+            self.blockers[aimed_at].update(result.violations.keys())
         self.failures.update(result.violations.keys())
         for clause, violation in result.violations.items():
             assert result.case

@@ -10,7 +10,7 @@ from dsh_conformance.runner.narration import narrate
 from dsh_conformance.runner.shrink import as_finding
 from dsh_conformance.tally import Tally
 from dsh_fixtures.clause_ids import ClauseId
-from dsh_fixtures.ledger import CAPABILITIES, CLAUSES, ERROR_CODES, FACILITIES, Clause
+from dsh_fixtures.ledger import CAPABILITIES, CLAUSES, ERROR_CODES, FACILITIES, PRESUMPTIONS, Clause
 from dsh_reports.model import (
     FORMAT,
     CapabilityRow,
@@ -38,7 +38,7 @@ def build_report(
     stopped: str,
 ) -> Report:
     """`claimed` is None when the run stopped before the store had said what it claims."""
-    clauses = [_clause_row(clause, tally, claimed) for clause in CLAUSES.values()]
+    clauses = [_clause_row(clause, tally, claimed, _why_no_case(run)) for clause in CLAUSES.values()]
     gaps = _gaps_in_the_run(run, tally, stopped)
     capabilities = [_capability_row(name, clauses, name in required, bool(gaps)) for name in CAPABILITIES]
     if not gaps and (untested := untested_musts(clauses)):
@@ -51,6 +51,7 @@ def build_report(
         "format": FORMAT,
         "verdict": "nonconformant" if failed else "incomplete" if gaps else "conformant",
         "gaps": gaps,
+        "notes": _notes(implementation, claimed),
         "suite": {"name": DISTRIBUTION, "version": version(DISTRIBUTION)},
         "implementation": implementation,
         "run": run,
@@ -84,29 +85,69 @@ def _gaps_in_the_run(run: Run, tally: Tally, stopped: str) -> list[str]:
     return gaps
 
 
-def _clause_row(clause: Clause, tally: Tally, claimed: Collection[str] | None) -> ClauseRow:
+def _clause_row(clause: Clause, tally: Tally, claimed: Collection[str] | None, no_case: str) -> ClauseRow:
     lacking = [] if claimed is None else [need for need in clause.needs if need not in claimed]
-    status: ClauseStatus = "passed" if tally.tested[clause.id] else "not-run"
+    is_vacuous = clause.presumes is not None and not tally.tested[clause.presumes]
+    status: ClauseStatus = "passed" if tally.tested[clause.id] and not is_vacuous else "not-run"
     status = "failed" if tally.failures[clause.id] else "not-claimed" if lacking else status
-    reason = FACILITIES.get(lacking[0], f"{lacking[0]} is not claimed") if status == "not-claimed" else ""
+    reason = ""
+    if status == "not-claimed":
+        reason = FACILITIES.get(lacking[0], f"{lacking[0]} is not claimed")
+    elif status == "not-run":
+        reason = _why_not_tested(clause, tally) or no_case
     return {
         "id": clause.id,
         "level": clause.level,
         "area": clause.area,
         "source": clause.source,
+        "links": [{"label": lines.label, "url": lines.url} for lines in clause.lines],
+        "ground": clause.ground,
         "rule": clause.rule,
         "capability": clause.capability,
         "byChance": clause.by_chance,
         "status": status,
         "reason": reason,
-        "cases": 0 if status == "not-claimed" else tally.tested[clause.id],
+        "cases": tally.tested[clause.id] if status in ("passed", "failed") else 0,
         "failures": tally.failures[clause.id],
     }
 
 
+def _why_not_tested(clause: Clause, tally: Tally) -> str:
+    if clause.presumes and tally.tested[clause.id]:
+        return PRESUMPTIONS[clause.presumes]
+    if clause.id in tally.obstacles:
+        return tally.obstacles[clause.id]
+    blockers = tally.blockers[clause.id]
+    commonest = sorted(blockers, key=lambda other: (CLAUSES[other].level, -blockers[other], other))[:2]
+    return f"its cases broke {' and '.join(commonest)} first" if commonest else ""
+
+
+def _why_no_case(run: Run) -> str:
+    if not run["finished"]:
+        return "the run ended before a case put it to the test"
+    if run["filtered"] or run["profile"] == "quick":
+        return "no case of this partial run put it to the test"
+    return "nothing that the store did put it to the test"
+
+
+def _notes(implementation: Implementation, claimed: Collection[str] | None) -> list[str]:
+    if implementation["impl"].startswith("node:") and claimed is not None and "javascript" not in claimed:
+        return [
+            "The module's capabilities leave out javascript, so it was judged like a store in any other "
+            "language. dsh-memento's own runner will not take it."
+        ]
+    return []
+
+
 def _capability_row(name: str, clauses: list[ClauseRow], required: bool, partial: bool) -> CapabilityRow:
-    statuses = {row["status"] for row in clauses if row["capability"] == name and row["level"] == "MUST"}
-    status: CapabilityStatus = "incomplete" if partial or "not-run" in statuses else "passed"
+    # The JavaScript convention is no part of a store in another language, so nothing is missing without it.
+    statuses = {
+        row["status"]
+        for row, clause in zip(clauses, CLAUSES.values(), strict=True)
+        if (clause.capability, clause.level) == (name, "MUST")
+        and not (row["status"] == "not-claimed" and "javascript" in clause.needs)
+    }
+    status: CapabilityStatus = "passed" if statuses == {"passed"} and not partial else "incomplete"
     status = "failed" if "failed" in statuses else "not-claimed" if statuses == {"not-claimed"} else status
     capability = CAPABILITIES[name]
     return {
@@ -119,8 +160,8 @@ def _capability_row(name: str, clauses: list[ClauseRow], required: bool, partial
 
 
 def finding(clause: ClauseId, tally: Tally) -> Finding:
-    _, case, violation = tally.witnesses[clause]
-    return {
+    _, case, violation, recurs = tally.witnesses[clause]
+    found: Finding = {
         "clause": clause,
         "caseId": case["id"],
         "steps": narrate(case),
@@ -129,6 +170,7 @@ def finding(clause: ClauseId, tally: Tally) -> Finding:
         "actual": violation.actual,
         "case": {**as_finding(case), "clauses": [clause]},
     }
+    return found if recurs is None else {**found, "recurs": recurs}
 
 
 def _code_row(code: str, tally: Tally) -> ErrorCodeRow:

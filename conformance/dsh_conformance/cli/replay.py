@@ -10,7 +10,9 @@ from dsh_conformance.cli import CANNOT_RUN
 from dsh_conformance.cli.store_arguments import add_store_arguments, settings_from
 from dsh_conformance.options import Options
 from dsh_conformance.runner.needs import needs
+from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.session import Session
+from dsh_fixtures.cases import Case, walk
 from dsh_reports import terminal
 from dsh_reports.text import printable
 
@@ -27,35 +29,46 @@ def run(args: argparse.Namespace) -> int:
     options = Options(
         "quick", strict=args.impl_strict, case_paths=tuple(args.paths), settings=settings_from(args)
     )
-    with closing(Session(args.impl, options)) as session:
+    with closing(Session(args.impl, options, own_cases_only=True)) as session:
         session.start()
         parts = [part for part in session.parts if part.origin == "user"]
         session.selected = {part.id for part in parts}
-        mismatches = []
+        results: dict[str, CaseResult] = {}
         for part in parts:
-            results, complete = session.run(part)
-            session.record(part, results, complete)
-            mismatches += [f"{result.id}: {result.mismatch}" for result in results if result.mismatch]
+            of_part, complete = session.run(part)
+            session.record(part, of_part, complete)
+            results |= {result.id: result for result in of_part}
         report = session.report()
     clauses = {row["id"]: row for row in report["clauses"]}
     for finding in report["findings"]:
         print(*terminal.finding_lines(finding, clauses[finding["clause"]], None), "", sep="\n")
     for block in terminal.problem_blocks(report["problems"]):
         print(*block, sep="\n")
-    claimed = set(session.claims.capabilities) if session.claims else None
-    left_out = [
-        f"{case['id']} was not run: it needs {', '.join(sorted(needs(case) - claimed))}"
-        for case in session.own_cases
-        if claimed is not None and case["id"] not in session.selected
+    mismatches = [f"{result.id}: {result.mismatch}" for result in results.values() if result.mismatch]
+    unproven = [
+        why for case in session.own_cases if (why := _why_unproven(session, case, results.get(case["id"])))
     ]
-    for line in mismatches + left_out:
+    for line in mismatches + unproven:
         print(printable(line))
     print(f"cases judged: {report['totals']['cases']}; clauses broken: {len(report['findings'])}")
-    if left_out or not report["run"]["finished"]:
-        return CANNOT_RUN
     # A case that was saved for a SHOULD clause is replayed to learn whether that clause still breaks.
     aimed_at = {clause for case in session.own_cases for clause in case.get("clauses", ())}
-    return int(
-        bool(mismatches)
-        or any(session.fails(clause) or clause in aimed_at for clause in session.tally.failures)
-    )
+    if any(session.fails(clause) or clause in aimed_at for clause in session.tally.failures):
+        return 1
+    if unproven or not report["run"]["finished"] or any(result.is_cut_short for result in results.values()):
+        return CANNOT_RUN
+    return int(bool(mismatches))
+
+
+def _why_unproven(session: Session, case: Case, result: CaseResult | None) -> str:
+    """Why the case says nothing of what it was saved for, if that is so."""
+    if result is None:
+        lacking = needs(case) - set(session.claims.capabilities) if session.claims else ()
+        return f"{case['id']} was not run: it needs {', '.join(sorted(lacking))}" if lacking else ""
+    aimed_at = case.get("clauses", [])
+    # A case about an open choice may have nothing that it could put to the test.
+    is_open = any(isinstance(call.get("expect"), list) for call in walk(case["calls"]))
+    if not aimed_at or is_open or not result.judged or set(aimed_at).intersection(result.tested):
+        return ""
+    why = "".join(f": {result.obstacles[clause]}" for clause in aimed_at if clause in result.obstacles)
+    return f"{case['id']} never put {' or '.join(aimed_at)} to the test{why}"

@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Sequence
 
-from dsh_adapters.base import Adapter, Message
+from dsh_adapters.base import Adapter, Breakdown, Message
 from dsh_adapters.wire import WIRE_VERSION
 from dsh_conformance.vocabulary import Json, Reply, WireCall
 
@@ -33,6 +33,8 @@ class Link:
         self.adapter = adapter
         self.timeout = timeout
         self.seconds_per_call = 0.001
+        self.warm_up_seconds = 0.0
+        """What the store's first calls were seen to need. Any call may be the first after a restart."""
         self._ids = itertools.count(1)
         # Runs and xdist workers may share one server.
         self._prefix = f"s-{secrets.token_hex(5)}"
@@ -42,9 +44,22 @@ class Link:
 
     def time_limit(self, calls: Sequence[WireCall], load: int) -> float:
         slept: float = sum(call["ms"] for call in calls if call["op"] == "sleep") / 1000
+        slept += sum(call["gate"].get("waitMs", 0) for call in calls if call.get("gate")) / 1000
         largest = max(map(_batch_size, calls), default=0)
         batch_allowance = _SLACK * load * self.seconds_per_call if len(calls) > 1 else 0
-        return self.timeout * (1 + largest / _INPUTS_PER_TIMEOUT) + batch_allowance + slept
+        return (
+            self.timeout * (1 + largest / _INPUTS_PER_TIMEOUT)
+            + batch_allowance
+            + slept
+            + self.warm_up_seconds
+        )
+
+    def was_only_slow(self, breakdown: Breakdown, waited: float, retry_seconds: float) -> bool:
+        """A message that was merely slow is as slow again when its calls are sent one by one."""
+        is_slow = breakdown.timed_out and retry_seconds >= waited / 2
+        if is_slow:
+            self.seconds_per_call *= 4
+        return is_slow
 
     def send(self, stores: Sequence[tuple[str, Sequence[WireCall]]]) -> float:
         """Send without waiting, and return the time limit."""
@@ -66,7 +81,7 @@ class Link:
         return self.receive()[0]
 
     def hello(self) -> Json:
-        self.adapter.send({"id": next(self._ids), "hello": {"wire": WIRE_VERSION}}, self.timeout)
+        self.adapter.send({"id": next(self._ids), "hello": {"wire": WIRE_VERSION}}, self.time_limit([], 0))
         answer: Json = self.adapter.receive()["hello"]
         return answer
 

@@ -1,4 +1,8 @@
-"""Runs many cases to a message, and judges one message while the store works on the next."""
+"""Runs many cases to a message, and judges one message while the store works on the next.
+
+A case opens its store and destroys it within one message, so a store that limits how many providers
+may be open never meets two cases at once.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +15,14 @@ from dsh_adapters.base import Breakdown
 from dsh_conformance.runner.link import Link, weight
 from dsh_conformance.runner.recovery import Recovery
 from dsh_conformance.runner.results import CaseResult, judged
-from dsh_conformance.runner.script import Script, Segment
+from dsh_conformance.runner.script import Script
 from dsh_conformance.runner.single_case import run_case
 from dsh_fixtures.cases import Case
 
 _MESSAGE_SECONDS = 0.25
 _MOST_CALLS = 1500
+_MOST_WAITING = 20
+"""How many cases may wait to run by themselves, before no further ones are drawn."""
 
 
 @dataclass
@@ -33,12 +39,9 @@ class Ticket:
 
 
 class _Job:
-    def __init__(self, ticket: Ticket, case: Case, store: str) -> None:
-        self.ticket, self.case, self.store = ticket, case, store
-        self.script = Script(case)
-        self.segments = self.script.segments()
-        self.segment: Segment = next(self.segments)
-        self.kills = any(call["op"] == "kill" for call in case["calls"])
+    def __init__(self, ticket: Ticket, case: Case) -> None:
+        self.ticket, self.case, self.script = ticket, case, Script(case)
+        self.segment = next(self.script.segments())
 
     def finish(self, result: CaseResult) -> None:
         self.ticket.results.append(result)
@@ -57,7 +60,9 @@ class Pipeline:
         self.recovery = Recovery(link, javascript=javascript)
         self._link, self._javascript = link, javascript
         self._tickets: deque[Ticket] = deque()
-        self._ready: deque[_Job] = deque()
+        self._to_resend: deque[_Job] = deque()
+        self._by_themselves: deque[_Job] = deque()
+        """Cases that take several messages. They run when no message is in flight."""
         self._in_flight: deque[_Message] = deque()
         self._load = 50
         self._last_response = time.monotonic()
@@ -70,12 +75,13 @@ class Pipeline:
     def collect(self, ticket: Ticket) -> None:
         """Work until the ticket is done, or until the store has been given up on."""
         while not ticket.done and not self.recovery.given_up:
-            while len(self._in_flight) < self._link.adapter.window and self._send():
+            is_held_up = ticket.cases is None and any(job.ticket is ticket for job in self._by_themselves)
+            while not is_held_up and len(self._in_flight) < self._link.adapter.window and self._send():
                 pass
             if self._in_flight:
                 self._receive()
-            elif self._ready:
-                job = self._ready.popleft()
+            elif self._by_themselves:
+                job = self._by_themselves.popleft()
                 job.finish(self.recovery.note(run_case(self._link, job.case, javascript=self._javascript)))
 
     def abandon(self) -> None:
@@ -85,19 +91,20 @@ class Pipeline:
             self._link.adapter.restart()
 
     def _next_job(self) -> _Job | None:
-        while not self._ready and self._tickets:
+        if self._to_resend:
+            return self._to_resend.popleft()
+        while self._tickets and len(self._by_themselves) < _MOST_WAITING:
             ticket = self._tickets[0]
             case = next(ticket.cases, None) if ticket.cases else None
             if case is None:
                 self._tickets.popleft().cases = None
             elif not self.recovery.rules_out(case):
                 ticket.unfinished += 1
-                self._ready.append(_Job(ticket, case, self._link.new_store()))
-        # A kill would take every other store with it, so it waits for an empty pipeline.
-        waiting = next((job for job in self._ready if not job.kills), None)
-        if waiting:
-            self._ready.remove(waiting)
-        return waiting
+                job = _Job(ticket, case)
+                if job.segment.is_last:
+                    return job
+                self._by_themselves.append(job)
+        return None
 
     def _send(self) -> bool:
         jobs, load = [], 0
@@ -107,7 +114,7 @@ class Pipeline:
         if jobs:
             if not self._in_flight:
                 self._last_response = time.monotonic()
-            limit = self._link.send([(job.store, job.segment.calls) for job in jobs])
+            limit = self._link.send([(self._link.new_store(), job.segment.calls) for job in jobs])
             self._in_flight.append(_Message(jobs, load, limit))
         return bool(jobs)
 
@@ -121,11 +128,7 @@ class Pipeline:
         self._adjust_pace(message.load)
         for job, store_replies in zip(message.jobs, replies, strict=True):
             job.segment.record(store_replies)
-            if segment := next(job.segments, None):
-                job.segment = segment
-                self._ready.append(job)
-            else:
-                job.finish(self.recovery.note(judged(job.script, javascript=self._javascript)))
+            job.finish(self.recovery.note(judged(job.script, javascript=self._javascript)))
 
     def _adjust_pace(self, load: int) -> None:
         now = time.monotonic()
@@ -136,10 +139,9 @@ class Pipeline:
 
     def _recover(self, breakdown: Breakdown) -> None:
         failed = self._in_flight.popleft()
-        # The restart loses every open store, so each case that had begun starts again on a new one.
-        others = [*(job for message in self._in_flight for job in message.jobs), *self._ready]
+        # The restart drops the later messages too.
+        self._to_resend += (job for message in self._in_flight for job in message.jobs)
         self._in_flight.clear()
-        self._ready = deque(_Job(job.ticket, job.case, self._link.new_store()) for job in others)
         self._load = max(1, self._load // 8)
         results = self.recovery.retry([job.case for job in failed.jobs], breakdown, failed.time_limit)
         for job, result in zip(failed.jobs, results, strict=False):

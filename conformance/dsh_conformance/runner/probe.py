@@ -1,8 +1,9 @@
-"""The first calls of a run: is it safe to go on, and what does the store claim?"""
+"""The first calls of a run: is it safe to go on, and what does the store say that it can do?"""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from dsh_adapters.base import Breakdown
@@ -16,14 +17,14 @@ from dsh_conformance.runner.results import CaseResult, unanswered
 from dsh_conformance.runner.script import ROOMY
 from dsh_conformance.vocabulary import Reply
 from dsh_fixtures.cases import Call, Case
-from dsh_reports.model import Problem
 
 WRITE = calls.session("probe", "/probe")
 LAYER = ("user", "user-global")
 FIRST_WRITE = calls.add(LAYER, "dsh-conformance probe", WRITE)
 _CASE: Case = {"id": "probe/first-write", "calls": [FIRST_WRITE]}
-OPEN: Call = {"op": "open", "budgets": ROOMY}
-_LIST: Call = {"op": "listEntries"}
+_OPEN: Call = {"op": "open", "budgets": ROOMY}
+_SECOND_CHANCE = 4
+"""How many further time limits a first call gets, once it has missed one."""
 _WIRED_WRONG = (
     "The factory or harness may be wired to real memories: "
     "it has to give each dbPath or store name a store of its own."
@@ -46,12 +47,15 @@ class Claims:
     version: str
     capabilities: list[str]
     """Capabilities and facilities."""
+    may_infer: bool = False
+    """The provider has declared none, so its behaviour may add to them."""
 
 
 def _stop(message: str) -> Stopped:
     """The harness or the factory is at fault, so nothing is judged."""
-    problem: Problem = {"party": "harness", "message": message, "caseId": None, "stderr": ""}
-    return Stopped(CaseResult(_CASE["id"], judged=False, problem=problem))
+    result = CaseResult(_CASE["id"], judged=False)
+    result.problem = {"party": "harness", "message": message, "caseId": None, "stderr": ""}
+    return Stopped(result)
 
 
 def _stop_at_fault(message: str, steps: list[Step]) -> Stopped:
@@ -68,60 +72,93 @@ class Probe:
 
     def __init__(self, link: Link) -> None:
         self._link = link
-        self._store = link.new_store()
+        self._stores: list[str] = []
+        """None of them is destroyed before they are known to be apart."""
+        self._slowest = 0.0
         self.claims = Claims("", "", [])
 
     def hello(self) -> None:
+        self._patiently(self._hello)
+
+    def open(self) -> None:
+        if "core" in self.claims.capabilities:
+            self._patiently(lambda: self._call(self._new_empty_store(), {"op": "close"}))
+
+    def write(self) -> None:
+        if "core" in self.claims.capabilities:
+            self._patiently(self._write)
+
+    def _patiently(self, stage: Callable[[], object]) -> None:
+        """A store may load much at its first call, and again after each restart."""
+        link = self._link
+        try:
+            stage()
+        except Stopped as stop:
+            if not stop.result.timed_out:
+                raise
+            link.adapter.restart()
+            link.warm_up_seconds = _SECOND_CHANCE * link.timeout
+            stage()
+        link.warm_up_seconds = 2 * self._slowest
+
+    def _hello(self) -> None:
+        started = time.monotonic()
         try:
             answer = self._link.hello()
         except Breakdown as breakdown:
-            raise Stopped(
-                unanswered(_CASE, breakdown, NoReply(None, "hello", str(breakdown)), blames_store=False)
-            ) from None
-        self.claims = Claims(answer["name"], answer["version"], answer["capabilities"])
+            event = NoReply(None, "hello", str(breakdown))
+            raise Stopped(unanswered(_CASE, breakdown, event, blames_store=False)) from None
+        self._slowest = time.monotonic() - started
+        self.claims = Claims(
+            answer["name"], answer["version"], answer["capabilities"], answer.get("infer") is True
+        )
         if not {"core", "validator"}.intersection(self.claims.capabilities):
             raise _stop('hello lists neither "core" nor "validator", so there is nothing to judge')
 
-    def open(self) -> None:
-        if "core" in self.claims.capabilities and (found := self._entries_of_new(self._store)):
-            self._call(self._store, {"op": "close"})
-            raise _stop(
-                f"a new store already holds {len(found)} entries, so nothing was written. {_WIRED_WRONG}",
-            )
-
-    def write(self) -> None:
-        if "core" not in self.claims.capabilities:
-            return
-        started = time.monotonic()
-        steps = [Step(OPEN, None, {"result": None}, {"result": []}), Step(FIRST_WRITE, 0)]
-        steps[-1].reply = self._call(self._store, FIRST_WRITE)
+    def _write(self) -> None:
+        store = self._new_empty_store()
+        steps = [Step(_OPEN, None, {"result": None}, {"result": []}), Step(FIRST_WRITE, 0)]
+        steps[-1].reply = self._call(store, FIRST_WRITE)
         self._require_success("add", steps[-1].reply, steps)
-        if not self._entries(self._store, steps):
+        if not self._entries(store, steps):
             raise _stop_at_fault("listEntries is empty after an add", steps)
-        self._link.seconds_per_call = max(self._link.seconds_per_call, (time.monotonic() - started) / 2)
-        beside, after = self._link.new_store(), self._link.new_store()
-        self._check_apart(beside)
-        closed = self._call(self._store, {"op": "close"})
-        self._check_apart(after)
-        self._exchange([(store, [{"op": "destroy"}]) for store in (self._store, beside, after)])
-        shown = member(closed.get("result"), "capabilities")
-        self.claims.capabilities += (
-            [name for name in shown if isinstance(name, str)] if isinstance(shown, list) else []
-        )
+        self._check_apart(may_be_refused=True)
+        shown = member(self._call(store, {"op": "close"}).get("result"), "capabilities")
+        started = time.monotonic()
+        self._check_apart(may_be_refused=False)
+        self._link.seconds_per_call = max(self._link.seconds_per_call, (time.monotonic() - started) / 3)
+        for each in self._stores:
+            self._call(each, {"op": "destroy"})
+        if isinstance(shown, list):
+            self.claims.capabilities += [name for name in shown if isinstance(name, str)]
 
-    def _check_apart(self, store: str) -> None:
-        if self._entries_of_new(store):
+    def _new_empty_store(self) -> str:
+        store, opened = self._open_new()
+        if found := self._entries(store, [opened]):
+            self._call(store, {"op": "close"})
+            raise _stop(
+                f"a new store already holds {len(found)} entries, so nothing was written. {_WIRED_WRONG}"
+            )
+        return store
+
+    def _check_apart(self, *, may_be_refused: bool) -> None:
+        """A factory may refuse to open a second store while the first is open."""
+        store, opened = self._open_new(may_be_refused=may_be_refused)
+        if "result" in opened.reply and self._entries(store, [opened]):
             left = f"Nothing was removed, and the entry {show(FIRST_WRITE['input']['text'])} is still there."
             raise _stop(f"an entry added to one store shows in another. {_WIRED_WRONG} {left}")
+        self._call(store, {"op": "close"})
 
-    def _entries_of_new(self, store: str) -> list[object]:
-        step = Step(OPEN, None, self._call(store, OPEN))
-        self._require_success("open", step.reply, [])
-        return self._entries(store, [step])
+    def _open_new(self, *, may_be_refused: bool = False) -> tuple[str, Step]:
+        self._stores.append(store := self._link.new_store())
+        step = Step(_OPEN, None, self._call(store, _OPEN))
+        if not may_be_refused:
+            self._require_success("open", step.reply, [])
+        return store, step
 
     def _entries(self, store: str, steps: list[Step]) -> list[object]:
         """List the entries after the last of these steps."""
-        reply = steps[-1].entries = self._call(store, _LIST)
+        reply = steps[-1].entries = self._call(store, {"op": "listEntries"})
         self._require_success("listEntries", reply, steps)
         if not isinstance(reply["result"], list):
             raise _stop_at_fault(f"listEntries gave {show(reply['result'])}", steps)
@@ -135,13 +172,12 @@ class Probe:
             raise _stop_at_fault(f"{op} gave {describe(reply)}", steps)
 
     def _call(self, store: str, call: Call) -> Reply:
-        return self._exchange([(store, [call])])[0][0]
-
-    def _exchange(self, stores: list[tuple[str, list[Call]]]) -> list[list[Reply]]:
-        self._link.send(stores)
+        started = time.monotonic()
         try:
-            return self._link.receive()
+            [reply] = self._link.exchange(store, [call])
         except Breakdown as breakdown:
-            op = stores[0][1][0]["op"]
-            event, blames_store = NoReply(0, op, str(breakdown)), breakdown.party == "store" and op != "open"
+            blames_store = breakdown.party == "store" and call["op"] != "open"
+            event = NoReply(0, call["op"], str(breakdown))
             raise Stopped(unanswered(_CASE, breakdown, event, blames_store=blames_store)) from None
+        self._slowest = max(self._slowest, time.monotonic() - started)
+        return reply

@@ -8,7 +8,7 @@ from dsh_adapters.base import Breakdown
 from dsh_conformance.oracle.transcript import NoReply
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.needs import has_two_writers
-from dsh_conformance.runner.results import CaseResult, unanswered
+from dsh_conformance.runner.results import CaseResult, with_passing_breakdown
 from dsh_conformance.runner.single_case import run_case
 from dsh_fixtures.cases import Case
 
@@ -47,19 +47,13 @@ class Recovery:
             if self.given_up:
                 return results
             results.append(self._retry(case))
-        if not any(result.problem for result in results):
-            # A message that was merely slow is as slow again, and that is no fault.
-            if not breakdown.timed_out or time.monotonic() - started < waited / 2:
-                crashed = breakdown.party == "store" and not breakdown.timed_out
-                call = f"a call in this case or the next {len(cases) - 1}, which answered when sent again"
-                results[0] = unanswered(
-                    cases[0], breakdown, NoReply(None, call, str(breakdown)), blames_store=crashed
-                )
-                self._lose(waited if breakdown.timed_out else time.monotonic() - started)
-            else:
-                self._link.seconds_per_call *= 4
-        elif breakdown.timed_out:
-            self._lose(max(0.0, waited - self._full_timeout))
+        seconds, had_problems = time.monotonic() - started, any(result.problem for result in results)
+        if any(result.explains(breakdown) for result in results) or (had_problems and breakdown.timed_out):
+            self._lose(max(0.0, waited - self._full_timeout) if breakdown.timed_out else 0)
+        elif not self._link.was_only_slow(breakdown, waited, seconds):
+            event = NoReply(None, f"a call in this case or the next {len(cases) - 1}", str(breakdown))
+            results[0] = with_passing_breakdown(results[0], cases[0], breakdown, event)
+            self._lose(waited if breakdown.timed_out else seconds)
         return results
 
     def _retry(self, case: Case) -> CaseResult:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import zlib
 from dataclasses import dataclass, field
 
 from dsh_adapters.base import Breakdown
@@ -24,12 +25,19 @@ class CaseResult:
     calls: int = 0
     tested: list[ClauseId] = field(default_factory=list)
     violations: dict[ClauseId, Violation] = field(default_factory=dict)
+    obstacles: dict[ClauseId, str] = field(default_factory=dict)
     codes: list[tuple[str, str]] = field(default_factory=list)
     case: Case | None = None
     """Kept only when there is a violation to shrink."""
     problem: Problem | None = None
+    timed_out: bool = False
+    """Whether the problem is that a call took too long."""
     mismatch: str = ""
-    """Where an outcome that the protocol allows is not the one that the case expects."""
+    """Where the case did not go as its author expected, though the protocol allows what the store did."""
+    is_cut_short: bool = False
+    """Whether calls were left out, for want of a saved value."""
+    checksum: int = 0
+    """Of the case, to tell whether two runs generated the same ones."""
 
     @classmethod
     def of(cls, case: Case, judgement: Judgement) -> CaseResult:
@@ -38,6 +46,8 @@ class CaseResult:
             calls=judgement.calls,
             tested=list(judgement.tested),
             violations=judgement.violations,
+            obstacles=judgement.obstacles,
+            checksum=zlib.crc32(ascii(case).encode()),
             codes=list(judgement.codes),
             case=case if judgement.violations else None,
         )
@@ -47,12 +57,19 @@ class CaseResult:
         violations = {clause: Violation(*violation) for clause, violation in fields["violations"].items()}
         return cls(**{**fields, "violations": violations, "codes": [tuple(pair) for pair in fields["codes"]]})
 
+    def explains(self, breakdown: Breakdown) -> bool:
+        """Whether this second try met the kind of breakdown that the first did."""
+        return bool(
+            self.problem and (self.problem["party"], self.timed_out) == (breakdown.party, breakdown.timed_out)
+        )
+
 
 def judged(script: Script, *, javascript: bool) -> CaseResult:
     result = CaseResult.of(
         script.case, judge_case(script.steps, now_ms=time.time() * 1000, javascript=javascript)
     )
-    result.mismatch = "" if result.violations else _mismatch(script.steps)
+    result.mismatch = script.cut_short or ("" if result.violations else _mismatch(script.steps))
+    result.is_cut_short = bool(script.cut_short)
     return result
 
 
@@ -74,10 +91,23 @@ def unanswered(case: Case, breakdown: Breakdown, event: NoReply, *, blames_store
     result = (
         CaseResult.of(case, judge_no_reply(event)) if blames_store else CaseResult(case["id"], judged=False)
     )
+    result.timed_out = breakdown.timed_out
     result.problem = {
         "party": breakdown.party,
         "message": f"{event.call}: {breakdown}",
         "caseId": case["id"],
         "stderr": breakdown.stderr,
     }
+    return result
+
+
+def with_passing_breakdown(again: CaseResult, case: Case, breakdown: Breakdown, event: NoReply) -> CaseResult:
+    """Add a breakdown that did not recur. A crash still counts, and a delay leaves the case unjudged."""
+    event = event._replace(call=f"{event.call}, which answered when it was sent again")
+    crashed = breakdown.party == "store" and not breakdown.timed_out
+    result = unanswered(case, breakdown, event, blames_store=crashed)
+    if again.violations:
+        result.judged, result.case = True, case
+        result.violations = again.violations | result.violations
+        result.tested = list({*again.tested, *result.tested})
     return result

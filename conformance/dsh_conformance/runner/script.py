@@ -42,6 +42,7 @@ class Segment:
     calls: list[WireCall] = field(default_factory=list)
     slots: list[tuple[Step, str]] = field(default_factory=list)
     kill_after_ms: float | None = None
+    is_last: bool = False
 
     def add(self, call: WireCall, step: Step, slot: str) -> None:
         self.calls.append(call)
@@ -91,8 +92,15 @@ def _filled(value: Any, saved: Json) -> Any:
         return {name: _filled(item, saved) for name, item in value.items()}
     found: Any = saved
     for part in value["$saved"].split("/"):
-        if not isinstance(found, dict) and not (isinstance(found, list) and part.isdecimal()):
-            raise LookupError(part)
+        keys = (
+            found
+            if isinstance(found, dict)
+            else map(str, range(len(found)))
+            if isinstance(found, list)
+            else ()
+        )
+        if part not in keys:
+            raise LookupError(f"$saved {value['$saved']!r} finds no {part!r} in the saved results")
         found = found[int(part)] if isinstance(found, list) else found[part]
     return found
 
@@ -101,6 +109,8 @@ class Script:
     def __init__(self, case: Case) -> None:
         self.case = case
         self.steps: list[Step] = []
+        self.cut_short = ""
+        """Why some calls were not made."""
         self._segment = Segment()
         self._two_writers = has_two_writers(case)
         self._second_is_open = False
@@ -126,7 +136,8 @@ class Script:
                 }
                 try:
                     call = _filled(call, saved)
-                except LookupError:
+                except LookupError as missing:
+                    self.cut_short = f"call {index + 1} and those after it were not made: {missing.args[0]}"
                     break
             if call["op"] == "kill":
                 yield from self._kill(call, index)
@@ -135,6 +146,7 @@ class Script:
             if "save" in call:
                 saving[call["save"]] = self.steps[-1]
         self._finish(has_store)
+        self._segment.is_last = True
         yield self._take()
 
     def _take(self) -> Segment:
@@ -198,7 +210,11 @@ class Script:
             yield self._take()
         unanswered = [_on_the_wire(Step(write, index)) for write in calls_during(call)]
         yield Segment(unanswered, kill_after_ms=call["afterMs"])
-        self._open(Step(call, index))
+        # The open travels by itself, so that a crash in it is known to be one.
+        step = Step(call, index)
+        self._open(step, watch=False)
+        yield self._take()
+        self._watch(step)
 
     def _finish(self, has_store: bool) -> None:
         if self._two_writers:

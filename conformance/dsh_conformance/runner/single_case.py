@@ -2,40 +2,60 @@
 
 from __future__ import annotations
 
+import time
+
 from dsh_adapters.base import Breakdown
 from dsh_conformance.oracle.transcript import NoReply
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.needs import has_two_writers
-from dsh_conformance.runner.results import CaseResult, judged, unanswered
-from dsh_conformance.runner.script import Script
+from dsh_conformance.runner.results import CaseResult, judged, unanswered, with_passing_breakdown
+from dsh_conformance.runner.script import Script, Segment
 from dsh_conformance.vocabulary import Reply
 from dsh_fixtures.cases import Case
 
 
 def run_case(link: Link, case: Case, *, javascript: bool, call_by_call: bool = False) -> CaseResult:
     """After a breakdown the adapter is restarted, and the result says what happened."""
-    script, store, was_killed = Script(case), link.new_store(), False
+    return play(link, case, javascript=javascript, call_by_call=call_by_call)[1]
+
+
+def play(
+    link: Link, case: Case, *, javascript: bool, call_by_call: bool = False
+) -> tuple[Script, CaseResult]:
+    script, store = Script(case), link.new_store()
     for segment in script.segments():
         if segment.kill_after_ms is not None:
             link.kill_during(store, segment.calls, segment.kill_after_ms)
-            was_killed = True
             continue
         replies: list[Reply] = []
+        started = time.monotonic()
         try:
             for calls in ([call] for call in segment.calls) if call_by_call else [segment.calls]:
                 replies += link.exchange(store, calls)
         except Breakdown as breakdown:
+            waited = time.monotonic() - started
             link.adapter.restart()
-            if not call_by_call:
-                return run_case(link, case, javascript=javascript, call_by_call=True)
-            (step, slot), op = segment.slots[len(replies)], segment.calls[len(replies)]["op"]
-            event = NoReply(
-                step.index,
-                op if slot == "reply" else f"{op} (with {step.call['op']})",
-                str(breakdown),
-                waits_for_other_writer=breakdown.timed_out and has_two_writers(case),
-                opens_after_kill=was_killed and op == "open",
-            )
-            return unanswered(case, breakdown, event, blames_store=breakdown.party == "store")
+            event = _event(case, segment, len(replies) if call_by_call else None, breakdown)
+            if call_by_call:
+                return script, unanswered(case, breakdown, event, blames_store=breakdown.party == "store")
+            started = time.monotonic()
+            script, again = play(link, case, javascript=javascript, call_by_call=True)
+            if again.explains(breakdown) or link.was_only_slow(breakdown, waited, time.monotonic() - started):
+                return script, again
+            return script, with_passing_breakdown(again, case, breakdown, event)
         segment.record(replies)
-    return judged(script, javascript=javascript)
+    return script, judged(script, javascript=javascript)
+
+
+def _event(case: Case, segment: Segment, position: int | None, breakdown: Breakdown) -> NoReply:
+    """`position` is that of the call which got no reply, if it is known."""
+    if position is None and len(segment.calls) > 1:
+        return NoReply(None, "a call in this case", str(breakdown))
+    (step, slot), op = segment.slots[position or 0], segment.calls[position or 0]["op"]
+    return NoReply(
+        step.index,
+        op if slot == "reply" else f"{op} (with {step.call['op']})",
+        str(breakdown),
+        waits_for_other_writer=breakdown.timed_out and has_two_writers(case),
+        opens_after_kill=op == "open" and step.call["op"] == "kill",
+    )

@@ -1,0 +1,40 @@
+"""`replay` exits with 0 only if its cases showed what they are for."""
+
+import json
+
+import pytest
+
+from dsh_conformance import api, calls
+from dsh_conformance.cli import main
+
+ADD = calls.add(("user", "workspace"), "likes tea", calls.session("a", "/work"))
+
+
+@pytest.fixture
+def replay(tmp_path, capsys):
+    def run(**case):
+        (tmp_path / "case.json").write_text(json.dumps({"format": 1, "cases": [{"id": "case", **case}]}))
+        return main(["replay", "--impl=reference", str(tmp_path / "case.json")]), capsys.readouterr().out
+
+    return run
+
+
+@pytest.mark.parametrize(("path", "status"), [("made/entry/text", 0), ("made/entyr/text", 2)])
+def test_a_saved_path_that_finds_nothing_is_named(replay, path, status):
+    exit_status, shown = replay(calls=[{**ADD, "save": "made"}, calls.query({"text": {"$saved": path}})])
+    assert (exit_status, "finds no 'entyr'" in shown) == (status, bool(status))
+
+
+@pytest.mark.parametrize(("clause", "status"), [("add.inserts", 0), ("gate.recheck", 2)])
+def test_a_case_has_to_reach_its_clause(replay, clause, status):
+    exit_status, shown = replay(clauses=[clause], calls=[ADD])
+    assert (exit_status, f"never put {clause} to the test" in shown) == (status, bool(status))
+
+
+def test_a_run_records_what_decided_its_generated_cases():
+    def generated(seed):
+        report = api.run("reference", seed=seed, sequences=2, select=lambda case: "sequence/" in case["id"])
+        return report["run"]["generated"]
+
+    assert generated(1) == generated(1) != generated(2)
+    assert generated(1).startswith("hypothesis ")
