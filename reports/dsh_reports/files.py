@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from secrets import token_hex
 
@@ -14,7 +15,8 @@ def read_text(path: Path, kind: str, max_megabytes: int) -> str:
     limit = max_megabytes * 2**20
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(limit + 1)
+            # In pieces, because one read would first allocate the whole limit.
+            text = "".join(islice(iter(lambda: file.read(2**20), ""), max_megabytes + 1))
     except OSError as error:
         raise ReportError(f"cannot read the {kind} {path}: {error.strerror}") from None
     except UnicodeDecodeError:

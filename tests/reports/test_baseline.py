@@ -226,6 +226,15 @@ def test_a_bad_file_is_refused_with_its_cause(path, content, cause):
         Baseline.read(path, missing_ok=True)
 
 
+def test_a_file_is_read_whole_up_to_the_limit_and_refused_past_it(path):
+    text = "dsh-conformance baseline 1\n#" + "x" * (16 * 2**20 - 40) + f"\n{HARD}"
+    path.write_bytes(text.encode())
+    assert Baseline.read(path).excuses(HARD, GENERATED, "generated")
+    path.write_bytes(text.encode() + b"\n")
+    with pytest.raises(ReportError, match="larger than the limit of 16 MB"):
+        Baseline.read(path)
+
+
 def test_a_missing_file_says_how_to_make_it(path):
     with pytest.raises(ReportError, match="--impl-update-baseline writes it"):
         Baseline.read(path)
