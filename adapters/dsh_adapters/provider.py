@@ -6,13 +6,17 @@ def make_provider(options: Options) -> Provider: ...
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
-from typing import Any, Protocol, TypeAlias, TypedDict, TypeVar
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 
 _T = TypeVar("_T")
 MaybeAwaitable: TypeAlias = _T | Awaitable[_T]
 """Every method may be `def` or `async def`."""
 
 Document: TypeAlias = dict[str, Any]
+
+Capability: TypeAlias = Literal[
+    "core", "interleaving", "persistence", "versioning", "envelope", "validator", "formats", "proposals"
+]
 
 Gate: TypeAlias = Callable[[Document, Any], Any]
 """`gate(payload, write)`. Await the answer where an event loop is running. Only "allowed-once" allows."""
@@ -41,6 +45,8 @@ class Provider(Protocol):
     """The core calls. Inputs are `Any` because the suite sends bad ones on purpose. `close()` is optional.
 
     To fail, raise any exception that has a `code`, with details in `details` or as attributes.
+
+    An attribute `capabilities`, a list of `Capability`, says what to judge. Without it the suite infers that.
     """
 
     def add(self, input: Any, write: Any, /) -> MaybeAwaitable[Document]: ...

@@ -13,6 +13,7 @@ from typing import Any
 from provider import Json, StoreError, make_provider
 
 # Leave out "interleaving" if your store holds a lock while it waits for approval.
+# The list is all that the suite judges. This store is in memory, so it does not list "persistence".
 HELLO = {"wire": 1, "name": "example-harness", "version": "1", "capabilities": ["core", "interleaving"]}
 
 

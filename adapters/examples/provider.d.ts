@@ -5,7 +5,23 @@
 //
 // Input types describe valid calls. The suite also sends invalid ones, so check input at run time.
 
-export type MakeProvider = (options: ProviderOptions) => Provider | Promise<Provider>
+export type MakeProvider = (options: ProviderOptions) => Provider
+
+/** For a module that declares its capabilities without "javascript". Its factory and methods may be async. */
+export type MakeAsyncProvider = (options: ProviderOptions) => Awaitable<AsyncProvider>
+export type AsyncProvider = { [Name in keyof Provider]: MayBeAsync<Provider[Name]> }
+type MayBeAsync<T> = T extends (...args: infer A) => infer R ? (...args: A) => Awaitable<Awaited<R>> : T
+
+export type Capability =
+  | 'core'
+  | 'interleaving'
+  | 'persistence'
+  | 'versioning'
+  | 'envelope'
+  | 'validator'
+  | 'formats'
+  | 'proposals'
+  | 'javascript'
 
 export interface ProviderOptions {
   /** A file that does not exist until the store makes it, in a folder that is the store's own. */
@@ -19,6 +35,8 @@ export interface ProviderOptions {
 export interface Provider extends Partial<OptionalCapabilities> {
   name?: string
   version?: string
+  /** What to judge. The module may export this list instead. With neither, the suite infers it. */
+  capabilities?: readonly Capability[]
   add(input: EntryInput, write: Write): Promise<{ entry: Entry; usage: BudgetRow }>
   replace(input: ReplaceInput, write: Write): Promise<{ previous: Entry; entry: Entry; usage: BudgetRow }>
   remove(input: Layer & { match: string }, write: Write): Promise<{ entry: Entry; usage: BudgetRow }>
@@ -34,7 +52,7 @@ export interface Provider extends Partial<OptionalCapabilities> {
   close?(): Awaitable<void>
 }
 
-/** Having any one method of a capability claims all of it. */
+/** Unless capabilities are declared, having any one method of a capability claims all of it. */
 export interface OptionalCapabilities {
   // versioning
   markNewer(): Awaitable<void>

@@ -43,7 +43,41 @@ def echo(*arguments):
 def test_methods_claim_capabilities(members, claims):
     with having(name="mine", version=3, **members) as adapter:
         hello = ask(adapter, HELLO)["hello"]
-    assert hello == {"wire": 1, "name": "mine", "version": "", "capabilities": claims}
+    assert hello == {
+        "wire": 1,
+        "name": "mine",
+        "version": "",
+        "capabilities": [*claims, "damage", "restart"],
+        "infer": True,
+    }
+
+
+@pytest.mark.parametrize(
+    ("members", "claims"),
+    [
+        ({"capabilities": [], "add": echo, "decide": echo}, ["core"]),
+        ({"capabilities": ("persistence", "core"), "add": echo}, ["core", "persistence"]),
+        ({"capabilities": ["validator"], "validate": echo}, ["validator"]),
+    ],
+)
+def test_declared_capabilities_replace_inference(members, claims):
+    with having(**members) as adapter:
+        hello = ask(adapter, HELLO)["hello"]
+    assert (hello["capabilities"], hello.get("infer")) == ([*claims, "damage", "restart"], None)
+
+
+@pytest.mark.parametrize(
+    ("declared", "words"),
+    [
+        ("persistence", "must be a list of names, and is of type str"),
+        (["persistance"], "lists 'persistance', which is not one of interleaving, persistence"),
+        ([[]], r"lists \[\], which"),
+    ],
+)
+def test_a_bad_declaration_is_explained(declared, words):
+    with having(capabilities=declared) as adapter, pytest.raises(Breakdown, match=words) as caught:
+        ask(adapter, HELLO)
+    assert caught.value.party == "harness"
 
 
 @pytest.mark.parametrize(("factory", "words"), [(lambda _: 1 / 0, "ZeroDivision"), (lambda _: None, "None")])
@@ -122,7 +156,7 @@ def test_a_store_lives_until_it_is_destroyed():
     with adapter_for(make_provider) as adapter:
         closed = run(adapter, OPEN, add("a"), CLOSE, CLOSE)[2:]
         assert closed == [
-            {"result": {"capabilities": ["persistence", "damage", "restart"]}},
+            {"result": {"capabilities": ["persistence"]}},
             {"skipped": True},
         ]
         assert len(run(adapter, OPEN, LIST)[1]["result"]) == 1
@@ -135,6 +169,15 @@ def test_close_claims_nothing_without_files_and_may_fail():
     with having(close=lambda: 1 / 0) as adapter:
         replies = run(adapter, OPEN, CLOSE, CLOSE, OPEN, DESTROY)
     assert [next(iter(reply)) for reply in replies] == ["result", "error", "skipped", "result", "result"]
+
+
+def test_close_claims_nothing_for_a_provider_that_declares():
+    def factory(options):
+        Path(options["dbPath"]).write_text("data")
+        return SimpleNamespace(capabilities=[])
+
+    with adapter_for(factory) as adapter:
+        assert run(adapter, OPEN, CLOSE)[1] == {"result": None}
 
 
 def test_converters_become_functions_and_are_disposed_of():

@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from tests.node.wire import HELLO, LIST, OPEN, as_lines, converse, feed, needs_node, replies, request
+from tests.node.wire import HELLO, LIST, OPEN, as_lines, converse, feed, needs_node, request
 
 pytestmark = needs_node
 
@@ -27,7 +27,8 @@ CLASS = "class Store { #kept = ['found']; listEntries() { return this.#kept } }"
     ],
 )
 def test_the_factory_is_found(module, name, source):
-    assert replies(module(source, name), LIST) == [{"result": ["found"]}]
+    [response] = converse(module(source, name), request(OPEN, LIST))
+    assert response["replies"][0][1] == {"result": ["found"]}
 
 
 @pytest.mark.parametrize(

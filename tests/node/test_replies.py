@@ -112,13 +112,65 @@ def test_breaches_of_the_calling_convention_are_noted_and_the_call_is_still_serv
 )
 def test_hello_claims_what_the_provider_has_methods_for(module, members, claimed):
     [response] = converse(module(f"export default () => ({{ version: '2.0', name: 3, {members} }})"), HELLO)
-    capabilities = [*claimed, "javascript"]
+    capabilities = [*claimed, "javascript", "damage", "restart"]
     assert response["hello"] == {
         "wire": 1,
         "name": "store.mjs",
         "version": "2.0",
         "capabilities": capabilities,
+        "infer": True,
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        (
+            "own.mjs",
+            "export const capabilities = ['formats']; "
+            "export default () => ({ add() {}, capabilities: ['envelope'] })",
+        ),
+        (
+            "module.mjs",
+            "export const capabilities = ['envelope']; export default () => ({ add() {}, decide() {} })",
+        ),
+        (
+            "module.cjs",
+            "module.exports = Object.assign(() => ({ add() {} }), { capabilities: ['envelope'] })",
+        ),
+    ],
+)
+def test_declared_capabilities_replace_inference(module, name, source):
+    [response] = converse(module(source, name), HELLO)
+    assert response["hello"]["capabilities"] == ["core", "envelope", "damage", "restart"]
+    assert "infer" not in response["hello"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "words"),
+    [
+        ("'core'", "must be a list of names, and is of type string"),
+        ("['js']", "lists 'js', which is not one of core"),
+    ],
+)
+def test_a_bad_declaration_is_explained(module, declared, words):
+    [response] = converse(module(f"export default () => ({{ capabilities: {declared} }})"), HELLO)
+    assert response["fault"].startswith(f"capabilities {words}")
+
+
+@pytest.mark.parametrize(("declared", "breaches"), [("[]", 0), ("['javascript']", 3)])
+def test_only_a_module_that_claims_javascript_is_held_to_the_convention(module, declared, breaches):
+    command = module(f"""
+        import {{ writeFileSync }} from 'node:fs'
+        export default async ({{ dbPath }}) => ({{
+          capabilities: {declared}, listEntries: async () => [1], add: () => writeFileSync(dbPath, 'data'),
+        }})
+    """)
+    # There is no hello after a restart.
+    [response] = converse(command, request(OPEN, LIST, write("add"), {"op": "close"}))
+    [answers] = response["replies"]
+    assert [answer["result"] for answer in answers] == [None, [1], None, None]
+    assert sum("javascript" in answer for answer in answers) == breaches
 
 
 def test_a_store_with_a_global_lock_is_reported_blocked_and_not_left_wedged(module):

@@ -41,9 +41,10 @@ function tagged(value, ancestors) {
   return Object.fromEntries(members.map(([key, member]) => [key, inner(member)]))
 }
 
-export function encode(value) {
-  return JSON.stringify(isPlain(value, 0) ? value : tagged(value, []))
-}
+/** The value itself if it is plain JSON, or else a copy that is. */
+export const plain = (value) => (isPlain(value, 0) ? value : tagged(value, []))
+
+export const encode = (value) => JSON.stringify(plain(value))
 
 export function encodeError(error) {
   if (Object(error) !== error) return encode({ message: String(error) })

@@ -1,6 +1,6 @@
 // Finds and damages the files in a store's own folder.
 
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, lstatSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 
 const BLOCK = 4096
@@ -8,13 +8,20 @@ const LEAST_GARBAGE = 512
 const GARBAGE = Buffer.from([0xff, 0xfe, 0xc0, 0xde])
 
 /** Regular files at any depth. A symbolic link is neither file nor folder here, so none is followed. */
-export function filesIn(folder) {
+function filesIn(folder) {
   if (!existsSync(folder)) return []
   return readdirSync(folder, { withFileTypes: true }).flatMap((item) => {
     const place = path.join(folder, item.name)
     if (item.isDirectory()) return filesIn(place)
     return item.isFile() ? [place] : []
   })
+}
+
+/** Whether this is a file that is not empty, or a folder with such a file. */
+export function holdsData(place) {
+  const found = lstatSync(place, { throwIfNoEntry: false })
+  if (found?.isDirectory()) return filesIn(place).some(holdsData)
+  return Boolean(found?.isFile() && found.size > 0)
 }
 
 /** Overwrite the part of each file between two fractions of its length. */

@@ -2,7 +2,8 @@
 
 import { randomUUID } from 'node:crypto'
 import path from 'node:path'
-import { CORE_READS, CORE_WRITES, OPTIONAL_METHODS } from './methods.mjs'
+import { claimsOf } from './claims.mjs'
+import { Fault } from './fault.mjs'
 import { isKnownOp, Store } from './store.mjs'
 
 const WIRE_VERSION = 1
@@ -10,15 +11,6 @@ const WIRE_VERSION = 1
 const STORE_NAME = /^[a-z0-9-]{1,64}$/
 // Given at hello, so that a factory which cannot do without budgets fails one clause and not the whole run.
 const ROOMY = { userGlobal: 100_000, workspace: 100_000 }
-
-function capabilitiesOf(provider) {
-  const hasAny = (owner, names) => names.some((name) => typeof owner?.[name] === 'function')
-  const claimed = Object.entries(OPTIONAL_METHODS)
-    .filter(([capability, names]) => hasAny(capability === 'formats' ? provider.formats : provider, names))
-    .map(([capability]) => capability)
-  const validatorOnly = claimed.includes('validator') && !hasAny(provider, [...CORE_WRITES, ...CORE_READS])
-  return [...(validatorOnly ? [] : ['core', 'interleaving']), ...claimed, 'javascript']
-}
 
 function checkCalls(calls) {
   if (!Array.isArray(calls)) throw new Error('calls must be a list')
@@ -30,13 +22,11 @@ function checkCalls(calls) {
 
 export class Harness {
   #stores = new Map()
-  #factory
-  #defaultName
+  #module
   #root
 
-  constructor({ factory, defaultName, root }) {
-    this.#factory = factory
-    this.#defaultName = defaultName
+  constructor(module, root) {
+    this.#module = module
     this.#root = root
   }
 
@@ -60,17 +50,24 @@ export class Harness {
   async #hello(greeting) {
     if (greeting?.wire !== WIRE_VERSION)
       throw new Error(`this harness speaks wire version ${WIRE_VERSION} only`)
-    const scratch = new Store(this.#factory, path.join(this.#root, `hello-${randomUUID()}`))
+    const scratch = new Store(this.#module, path.join(this.#root, `hello-${randomUUID()}`))
     try {
       const provider = await scratch.open({ budgets: { user: { ...ROOMY }, agent: { ...ROOMY } } })
       const text = (value, otherwise) => (typeof value === 'string' ? value : otherwise)
-      return {
+      const hello = {
         wire: WIRE_VERSION,
-        name: text(provider.name, this.#defaultName),
+        name: text(provider.name, this.#module.name),
         version: text(provider.version, ''),
-        capabilities: capabilitiesOf(provider),
+        ...claimsOf(provider, this.#module),
       }
+      // Many cases never show how their store closed, so this is learned here and told at every open.
+      await scratch.close().catch((error) => {
+        console.error(error)
+        this.#module.breach ??= `close failed on a new store: ${error?.message ?? error}`
+      })
+      return hello
     } catch (error) {
+      if (error instanceof Fault) throw error
       console.error(error)
       throw new Error(`the factory failed: ${error?.message ?? error}`)
     } finally {
@@ -88,7 +85,7 @@ export class Harness {
     }
     const replies = []
     for (const { name, calls } of batches) {
-      const store = this.#stores.get(name) ?? new Store(this.#factory, path.join(this.#root, name))
+      const store = this.#stores.get(name) ?? new Store(this.#module, path.join(this.#root, name))
       replies.push(await store.run(calls))
       if (store.isIdle) this.#stores.delete(name)
       else this.#stores.set(name, store)

@@ -36,25 +36,6 @@ export function methodFor(provider, op) {
   return owner[name].bind(owner)
 }
 
-/** Call a method, and tell `complain` if it breaks upstream's calling convention. */
-export function callMethod(provider, call, complain) {
-  const { op } = call
-  const method = methodFor(provider, op)
-  let result
-  try {
-    result = method(...ARGUMENTS.get(op).map((member) => call[member]))
-  } catch (error) {
-    if (CORE_WRITES.includes(op)) complain(`${op} threw at once instead of returning a promise that rejects`)
-    throw error
-  }
-  if (typeof result?.then === 'function') {
-    if (CORE_READS.includes(op)) complain(`${op} returned a promise instead of its result`)
-  } else if (CORE_WRITES.includes(op)) {
-    complain(`${op} did not return a promise`)
-  }
-  return result
-}
-
 /** JSON cannot carry functions, so the wire names the behaviour that a converter's functions have. */
 export function converterFrom(described) {
   const echoes = { adapt: (payload) => payload, export: (entries) => ({ entries }) }

@@ -6,9 +6,9 @@ import { Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import path from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { Harness } from './harness.mjs'
+import { loadModule } from './module.mjs'
 
 // bridge.mjs, or the suite itself, puts the wire on these descriptors.
 const REQUESTS = 3
@@ -19,21 +19,6 @@ const GRACE_MS = 2000
 function fail(message) {
   console.error(message)
   process.exit(1)
-}
-
-async function loadFactory(file) {
-  const loaded = await import(pathToFileURL(file).href)
-  // The exports of a CommonJS module are found under `default`.
-  const candidates = [
-    loaded.makeProvider,
-    loaded.default,
-    loaded.default?.makeProvider,
-    loaded.default?.default,
-  ]
-  const factory = candidates.find((candidate) => typeof candidate === 'function')
-  return (
-    factory ?? fail(`${file} must export a function makeProvider(options), by that name or as its default`)
-  )
 }
 
 function ownFolder() {
@@ -62,11 +47,9 @@ input.on('end', () => {
   grace = setTimeout(fail, GRACE_MS, 'the input closed, and a call to the store has not finished')
 })
 
-const harness = new Harness({
-  factory: await loadFactory(file),
-  defaultName: path.basename(file),
-  root: process.env.DSH_CONFORMANCE_DIR || ownFolder(),
-})
+const module = await loadModule(file)
+if (!module.factory) fail(`${file} must export a function makeProvider(options), by that name or as its default`)
+const harness = new Harness(module, process.env.DSH_CONFORMANCE_DIR || ownFolder())
 const send = promisify(writeFile)
 let sending
 for await (const line of lines(input)) {

@@ -24,6 +24,12 @@ def files_in(folder: Path) -> Iterator[Path]:
             yield from files_in(path)
 
 
+def holds_data(path: Path) -> bool:
+    """Whether the path is a file that is not empty, or a folder with such a file."""
+    files = [path] if path.is_file() and not path.is_symlink() else files_in(path)
+    return any(file.stat().st_size for file in files)
+
+
 def damage(folder: Path, start: float, end: float) -> None:
     """Overwrite the same fraction of each file: all of it for 0..1, otherwise whole inner blocks."""
     for path in files_in(folder):

@@ -10,7 +10,7 @@ from dsh_adapters.base import Message
 from dsh_adapters.provider import Factory
 from dsh_adapters.python import methods
 from dsh_adapters.python.event_loop import ProviderLoop, finish
-from dsh_adapters.python.store import Store
+from dsh_adapters.python.store import FolderError, Store
 from dsh_adapters.python.values import summarize
 from dsh_adapters.wire import WIRE_VERSION, WireError, check
 
@@ -31,12 +31,12 @@ class Harness:
             check(request, "request")
         except WireError as error:
             return fault(request, f"the request {error}")
-        if "hello" in request:
-            try:
-                return {"id": request["id"], "hello": self._hello()}
-            except Exception as error:
-                return fault(request, f"the factory failed: {summarize(error)}")
-        replies = [self._run(store["name"], store["calls"]) for store in request["stores"]]
+        try:
+            if "hello" in request:
+                return self._answer_hello(request)
+            replies = [self._run(store["name"], store["calls"]) for store in request["stores"]]
+        except FolderError as error:
+            return fault(request, str(error))
         return {"id": request["id"], "replies": replies}
 
     def close(self) -> None:
@@ -53,6 +53,14 @@ class Harness:
             del self._stores[name]
         return replies
 
+    def _answer_hello(self, request: Message) -> Message:
+        try:
+            return {"id": request["id"], "hello": self._hello()}
+        except (FolderError, methods.BadDeclaration) as error:
+            return fault(request, str(error))
+        except Exception as error:
+            return fault(request, f"the factory failed: {summarize(error)}")
+
     def _hello(self) -> Message:
         store = Store(self._factory, self._root / f"hello_{os.urandom(6).hex()}", self._loop)
         try:
@@ -63,7 +71,7 @@ class Harness:
                 "wire": WIRE_VERSION,
                 "name": name if isinstance(name, str) else _name_of(self._factory),
                 "version": version if isinstance(version, str) else "",
-                "capabilities": methods.capabilities(provider),
+                **methods.claims(provider),
             }
         finally:
             finish(store.run([{"op": "destroy"}]))

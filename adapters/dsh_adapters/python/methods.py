@@ -32,6 +32,9 @@ METHODS: dict[str, tuple[str, str, tuple[str, ...]]] = {
     "decide": ("proposals", "decide", ("proposal", "decision")),
 }
 _OPTIONAL_ARGUMENTS = frozenset({"query", "auditList"})
+_DECLARABLE = ("interleaving", "persistence", *dict.fromkeys(row[0] for row in METHODS.values()))
+# What this harness can do to any store. The suite drops those that turn out not to apply.
+_FACILITIES = ("damage", "restart")
 
 
 def find_method(provider: object, op: str) -> Callable[..., Any] | None:
@@ -73,9 +76,27 @@ def _throw(_: object) -> object:
     raise RuntimeError("the converter failed, as the case asked")
 
 
-def capabilities(provider: object) -> list[str]:
-    found = dict.fromkeys(METHODS[op][0] for op in METHODS if find_method(provider, op))
-    optional = [name for name in found if name != "core"]
-    if "validator" in found and "core" not in found:
-        return optional
-    return ["core", "interleaving", *optional]
+class BadDeclaration(Exception):
+    """A provider's `capabilities` attribute cannot be used."""
+
+
+def declaration(provider: object) -> object:
+    return getattr(provider, "capabilities", None)
+
+
+def claims(provider: object) -> Message:
+    """The members of hello that say what the provider can do."""
+    found = list(dict.fromkeys(METHODS[op][0] for op in METHODS if find_method(provider, op)))
+    declared = declaration(provider)
+    if declared is None:
+        core = [] if "validator" in found and "core" not in found else ["core", "interleaving"]
+        return {"capabilities": list(dict.fromkeys([*core, *found, *_FACILITIES])), "infer": True}
+    if not isinstance(declared, (list, tuple, set, frozenset)):
+        raise BadDeclaration(
+            f"capabilities must be a list of names, and is of type {type(declared).__name__}"
+        )
+    for name in declared:
+        if name not in (*_DECLARABLE, *_FACILITIES):
+            raise BadDeclaration(f"capabilities lists {name!r}, which is not one of {', '.join(_DECLARABLE)}")
+    core = ["core"] if "core" in found else []
+    return {"capabilities": list(dict.fromkeys([*core, *plain(list(declared)), *_FACILITIES]))}

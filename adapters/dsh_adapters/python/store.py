@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,11 +20,19 @@ from dsh_adapters.python.values import failure, plain
 _SKIPPED = object()
 
 
+class FolderError(Exception):
+    """The harness cannot use the temporary folder, which is no fault of the store."""
+
+    def __init__(self, folder: Path, error: OSError) -> None:
+        super().__init__(f"the temporary folder {folder} is full or unusable ({error.strerror})")
+
+
 class Store:
     def __init__(self, factory: Factory, folder: Path, loop: ProviderLoop) -> None:
         self.providers: dict[int, Any] = {}
         self._factory = factory
         self._folder = folder
+        self._db_path = folder / "memory.db"
         self._loop = loop
         self._gate = ScriptedGate(self.run, loop)
         self._disposers: dict[str, Callable[[], object]] = {}
@@ -41,6 +50,8 @@ class Store:
             try:
                 result = await self._perform(call, active)
                 reply: Message = {"skipped": True} if result is _SKIPPED else {"result": plain(result)}
+            except FolderError:
+                raise
             except Exception as error:
                 reply = {"error": failure(error)}
             finally:
@@ -74,9 +85,10 @@ class Store:
         elif op == "close":
             if handle not in self.providers:
                 return _SKIPPED
+            infers = methods.declaration(self.providers[handle]) is None
             await self._close(handle)
-            if any(files.files_in(self._folder)):
-                return {"capabilities": ["persistence", "damage", "restart"]}
+            if infers and files.holds_data(self._db_path):
+                return {"capabilities": ["persistence"]}
         elif op == "formats.dispose":
             if call["key"] not in self._disposers:
                 return _SKIPPED
@@ -85,7 +97,7 @@ class Store:
             await self.release()
             remove_folder(self._folder)
         elif op == "damage":
-            files.damage(self._folder, call["from"], call["to"])
+            self._damage(call["from"], call["to"])
         else:
             time.sleep(call["ms"] / 1000)
         return None
@@ -95,8 +107,11 @@ class Store:
         if handle in self.providers:
             with suppress(Exception):
                 await self._close(handle)
-        self._folder.mkdir(exist_ok=True)
-        options: dict[str, Any] = {"dbPath": str(self._folder / "memory.db")}
+        try:
+            self._folder.mkdir(exist_ok=True)
+        except OSError as error:
+            raise FolderError(self._folder.parent, error) from None
+        options: dict[str, Any] = {"dbPath": str(self._db_path)}
         if "budgets" in call:
             options["budgets"] = plain(call["budgets"])
         if call.get("gate") is not False:
@@ -115,6 +130,14 @@ class Store:
         for handle in list(self.providers):
             with suppress(Exception):
                 await self._close(handle)
+
+    def _damage(self, start: float, end: float) -> None:
+        try:
+            files.damage(self._folder, start, end)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise FolderError(self._folder.parent, error) from None
+            raise
 
     async def _close(self, handle: int) -> None:
         close = getattr(self.providers.pop(handle), "close", None)
