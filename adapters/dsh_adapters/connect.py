@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dsh_adapters.base import Adapter, AdapterError, Settings
-from dsh_adapters.credentials import read_headers, redact
+from dsh_adapters.masking.finding import redact
+from dsh_adapters.transports.headers import read_headers
 
-__all__ = ["connect", "read_headers", "redact"]
+__all__ = ["connect", "read_headers"]
 
 ENTRY_POINT_GROUP = "dsh_conformance.adapters"
 _FORMS = "reference, python:module:factory, node:path/factory.mjs, cmd:COMMAND or an http(s):// URL"

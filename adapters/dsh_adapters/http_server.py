@@ -9,6 +9,7 @@ from http import HTTPStatus
 from typing import Any
 
 from dsh_adapters.base import AdapterError, Breakdown, Message
+from dsh_adapters.process.signals import cleanup_before_signals
 from dsh_adapters.provider import Factory
 from dsh_adapters.python.clients import Clients
 from dsh_adapters.python.harness import fault
@@ -58,11 +59,14 @@ class WsgiApp:
         request = _read_request(environ)
         try:
             return self._clients.handle(_header(environ, SESSION_HEADER), request, _timeout(environ))
+        except AdapterError as error:
+            return fault(request, str(error))
         except Breakdown as error:
             blame = {"party": error.party, "timedOut": error.timed_out, "stderr": error.stderr}
             return fault(request, str(error)) | blame
 
 
+@cleanup_before_signals()
 def serve_http(factory: Factory | str, host: str = "127.0.0.1", port: int = 0) -> None:
     """Print the URL, and serve until interrupted."""
     from waitress.server import create_server

@@ -5,10 +5,12 @@ from __future__ import annotations
 import io
 import os
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
 from dsh_adapters.process.folders import FOLDER_VARIABLE, make_folder, remove_folder
+from dsh_adapters.process.signals import cleanup_before_signals
 from dsh_adapters.provider import Factory
 from dsh_adapters.python.harness import Harness, fault
 from dsh_adapters.python.loader import load_factory
@@ -17,13 +19,14 @@ from dsh_adapters.wire import MAX_MESSAGE_BYTES, WireError, decode, encode
 _READ_SIZE = 2**20
 
 
+@cleanup_before_signals()
 def serve_stdio(factory: Factory | str) -> None:
     """Answer requests until standard input ends.
 
     `factory` may be what follows "python:". It is then imported once it can no longer print into the wire.
     """
     requests, responses = _take_standard_streams()
-    loaded = load_factory(factory) if isinstance(factory, str) else factory
+    loaded = load_factory(factory, ExitStack()) if isinstance(factory, str) else factory
     given = os.environ.get(FOLDER_VARIABLE)
     root = Path(given).absolute() if given else make_folder()
     harness = Harness(loaded, root)

@@ -75,5 +75,9 @@ def quote(value: object) -> str:
     if isinstance(value, (bytes, bytearray)):
         shown = repr(bytes(value[:_QUOTED_LENGTH]))[1:]
         return shown + "..." if len(value) > _QUOTED_LENGTH else shown
-    shown = json.dumps(value, default=repr)
-    return shown[:_QUOTED_LENGTH] + "..." if len(shown) > _QUOTED_LENGTH else shown
+    return shorten(json.dumps(value, default=repr), _QUOTED_LENGTH)
+
+
+def shorten(text: str, length: int) -> str:
+    """Every cut is marked with three dots. That is how the remains of a secret are found and masked."""
+    return text[:length] + "..." if len(text) > length else text

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from dsh_adapters.base import Breakdown, Message
-from dsh_adapters.wire import NotAMessage, WireError, check, decode, quote
+from dsh_adapters.wire import NotAMessage, WireError, check, decode, quote, shorten
 
 _LONGEST_FAULT = 4000
 
@@ -28,13 +28,13 @@ def raise_fault(response: Message) -> None:
     if "fault" not in response:
         return
     fault, stderr = response["fault"], response.get("stderr")
-    text = fault[:_LONGEST_FAULT] if isinstance(fault, str) else quote(fault)
+    text = shorten(fault, _LONGEST_FAULT) if isinstance(fault, str) else quote(fault)
     by_store = response.get("party") == "store"
     raise Breakdown(
         text if by_store else f"the harness could not handle the request: {text}",
         party="store" if by_store else "harness",
         timed_out=response.get("timedOut") is True,
-        stderr=stderr[-_LONGEST_FAULT:] if isinstance(stderr, str) else "",
+        stderr=shorten(stderr[::-1], _LONGEST_FAULT)[::-1] if isinstance(stderr, str) else "",
     )
 
 

@@ -16,6 +16,7 @@ import pytest
 from dsh_adapters.base import Breakdown, Settings
 from dsh_adapters.connect import connect
 from dsh_adapters.http_server import WsgiApp
+from dsh_conformance.target import open_link
 
 HERE = Path(__file__).parent
 PATIENT = 20
@@ -60,6 +61,13 @@ def assert_works_after_restart(adapter):
 
 def connected(spec, **settings):
     return closing(connect(spec, Settings(**settings)))
+
+
+@contextmanager
+def masked(target, **settings):
+    """The adapter as a run has it, with secrets masked."""
+    with open_link(target, Settings(**settings)) as link:
+        yield link.adapter
 
 
 def python_command(*words):

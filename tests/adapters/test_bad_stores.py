@@ -84,8 +84,11 @@ adapter = in_process.InProcessAdapter({STORES[7:] + ":holds_the_gil"!r}, base.Se
 adapter.send({kit.message(OPEN, TRIGGER)!r}, 0.3)
 adapter.receive()
 """
-    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=30)
-    assert ended.returncode == 1
+    ended = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=30, cwd=tmp_path
+    )
+    assert ended.returncode != 0
+    assert "the store has blocked the whole process" in ended.stderr
     assert "in holds_the_gil" in ended.stderr
 
 

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from dsh_adapters.base import AdapterError
-from dsh_adapters.connect import read_headers, redact
+from dsh_adapters.connect import read_headers
+from dsh_adapters.masking.finding import redact
 from dsh_adapters.process.commands import split_command
 from dsh_conformance.cli import main
 from tests.adapters import kit
@@ -132,6 +133,12 @@ def test_another_package_s_adapter_is_found_by_entry_point(project):
             True,
             [r"C:\My Tools\run.exe", r"--at=D:\a b", "it's"],
         ),
+        (
+            shlex.join([r"C:\My Tools\run.exe", "it's", 'a "b"', ""]),
+            True,
+            [r"C:\My Tools\run.exe", "it's", 'a "b"', ""],
+        ),
+        (r"C:\O'Brien\run.exe D:\O'Hara", True, [r"C:\O'Brien\run.exe", r"D:\O'Hara"]),
     ],
 )
 def test_commands_are_split_as_on_their_platform(command, windows, words):

@@ -3,6 +3,7 @@ import socket
 import ssl
 import sys
 from base64 import b64encode
+from functools import partial
 
 import pytest
 import trustme
@@ -98,7 +99,7 @@ def test_secrets_that_a_server_echoes_reach_no_message(echo):
     basic = b64encode(b"me:hunter2").decode()
     with bad_server(echo) as (url, seen):
         private_url = url.replace("//", "//me:hunter2@") + "?key=query%20secret"
-        with connected(private_url, headers={"X-Key": f"Bearer {TOKEN}"}) as adapter:
+        with kit.masked(private_url, headers={"X-Key": f"Bearer {TOKEN}"}) as adapter:
             try:
                 said = str(run(adapter, OPEN, TRIGGER))
             except Breakdown as error:
@@ -110,7 +111,7 @@ def test_secrets_that_a_server_echoes_reach_no_message(echo):
 
 def test_a_header_that_is_an_ordinary_word_does_not_change_replies():
     headers = {"X-Scope": "user-global", "X-Mode": "text"}
-    with bad_server("500") as (url, _), connected(url, headers=headers) as adapter:
+    with bad_server("500") as (url, _), kit.masked(url, headers=headers) as adapter:
         entry = run(adapter, OPEN, add("some text"))[1]["result"]["entry"]
     assert (entry["scope"], entry["text"]) == ("user-global", "some text")
 
@@ -142,8 +143,11 @@ def test_a_private_ca_is_trusted_only_when_given(tmp_path):
             connected(url, ca_file=tmp_path / "missing.pem")
 
 
-def test_closing_puts_back_the_interpreter_s_switch_interval():
+@pytest.mark.parametrize("seconds", [0.0001, 0.001009, 0.005, 0.007001])
+def test_closing_puts_back_the_interpreter_s_switch_interval(seconds, request):
+    request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
+    sys.setswitchinterval(seconds)
     usual = sys.getswitchinterval()
-    with bad_server("500") as (url, _), connected(url):
-        assert sys.getswitchinterval() < usual
-    assert sys.getswitchinterval() == pytest.approx(usual)
+    with connected("http://127.0.0.1:1/"):
+        pass
+    assert sys.getswitchinterval() == usual

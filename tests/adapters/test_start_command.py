@@ -36,8 +36,9 @@ def test_the_server_is_started_again_after_a_crash_or_a_hang_and_stopped_at_the_
     ],
 )
 def test_a_command_that_serves_nothing_is_explained(script, timeout, words, port):
-    settings = Settings(timeout, {"X-Key": "hunter2"}, start_command=kit.python_command("-Sc", script))
-    with pytest.raises(AdapterError, match=words), started(f"http://127.0.0.1:{port}/", settings):
+    command = kit.python_command("-Sc", script)
+    settings = {"timeout": timeout, "headers": {"X-Key": "hunter2"}, "start_command": command}
+    with pytest.raises(AdapterError, match=words), kit.masked(f"http://127.0.0.1:{port}/", **settings):
         pass
 
 

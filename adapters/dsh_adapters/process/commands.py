@@ -3,27 +3,34 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
 
 from dsh_adapters.base import AdapterError
 
+# A word that starts with a single quote, or else one in which only double quotes group.
+_WINDOWS_WORD = re.compile(r"""'[^']*'(?:'[^']*'|"[^"]*")*(?!\S)|(?:"[^"]*"|\S)+""")
+
 
 def split_command(command: str, windows: bool = os.name == "nt") -> list[str]:
-    """Split as a shell would. On Windows a backslash is part of a path, and only double quotes group."""
-    lexer = shlex.shlex(command, posix=True)
-    lexer.whitespace_split = True
-    lexer.commenters = ""
-    if windows:
-        lexer.escape, lexer.quotes = "", '"'
+    """Split as a shell would. On Windows, a backslash and an apostrophe inside a word are part of a path."""
     try:
-        words = list(lexer)
+        words = list(map(_unquote, _WINDOWS_WORD.findall(command))) if windows else shlex.split(command)
     except ValueError as error:
         raise AdapterError(f"cannot split the command into words: {str(error).lower()}") from None
     if not words:
         raise AdapterError("the command is empty")
     return words
+
+
+def _unquote(word: str) -> str:
+    lexer = shlex.shlex(word, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = lexer.escape = ""
+    lexer.quotes = "'\"" if word.startswith("'") else '"'
+    return "".join(lexer)
 
 
 def command_arguments(command: str) -> list[str]:

@@ -32,4 +32,4 @@ class OutputTail(io.RawIOBase):
         self._kept = b""
 
     def text(self) -> str:
-        return self._kept.decode(errors="replace")
+        return ("..." if len(self._kept) == _KEPT_BYTES else "") + self._kept.decode(errors="replace")

@@ -21,7 +21,7 @@ def load_on(worker: Worker, factory: Factory | str, timeout: float) -> Factory:
     if not isinstance(factory, str):
         return factory
     try:
-        return worker.run(lambda: load_factory(factory), timeout)
+        return worker.run(lambda: load_factory(factory, worker.at_close), timeout)
     except BaseException as error:
         worker.close()
         if isinstance(error, Breakdown):
@@ -33,7 +33,11 @@ class SupervisedHarness:
     def __init__(self, factory: Factory, worker: Worker) -> None:
         self._factory = factory
         self._worker = worker
-        self.folder = make_folder()
+        try:
+            self.folder = make_folder()
+        except BaseException:
+            worker.close()
+            raise
         self._harness = Harness(factory, self.folder)
         self._thread = worker.thread
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import ctypes
-import os
 import sys
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, ClassVar, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from dsh_adapters.base import Breakdown
+from dsh_adapters.python import exit_guard
 from dsh_adapters.python.values import summarize
 
 _T = TypeVar("_T")
@@ -32,12 +33,12 @@ class _Suspend(BaseException):
 
 
 class _StoreThread(threading.Thread):
-    def __init__(self) -> None:
+    def __init__(self, on_exit: exit_guard.OnExit) -> None:
         super().__init__(name="dsh-store", daemon=True)
         self.jobs: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         self.outcomes: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
         self.idle = threading.Event()
-        self.exit_attempt: Breakdown | None = None
+        exit_guard.guard(self, on_exit)
         self.start()
 
     def run(self) -> None:
@@ -62,12 +63,12 @@ class _StoreThread(threading.Thread):
 class Worker:
     """Runs jobs one at a time, all on the same thread unless that has had to be abandoned."""
 
-    open: ClassVar[set[Worker]] = set()
-
     def __init__(self) -> None:
-        _ExitGuard.install()
-        self.thread = _StoreThread()
-        Worker.open.add(self)
+        self.at_close = ExitStack()
+        """Undoes what was changed in the process for this store."""
+        self.at_close.enter_context(exit_guard.installed())
+        self._exit_attempt: Breakdown | None = None
+        self.thread = _StoreThread(self._note_exit)
 
     def run(self, job: Callable[[], _T], timeout: float) -> _T:
         """The job's result or ordinary exception. Anything worse is a Breakdown."""
@@ -80,13 +81,13 @@ class Worker:
             frame = sys._current_frames().get(thread.ident or 0)
             where = _stack(traceback.extract_stack(frame)) if frame else ""
             self._stop_job()
-            attempt, thread.exit_attempt = thread.exit_attempt, None
+            attempt, self._exit_attempt = self._exit_attempt, None
             message = f"the store did not answer within {timeout:g} s"
             raise attempt or Breakdown(message, party="store", timed_out=True, stderr=where) from None
         except BaseException:
             self._stop_job()
             raise
-        attempt, thread.exit_attempt = thread.exit_attempt, None
+        attempt, self._exit_attempt = self._exit_attempt, None
         if attempt:
             raise attempt
         if error is None:
@@ -103,8 +104,13 @@ class Worker:
         )
 
     def close(self) -> None:
-        Worker.open.discard(self)
         self.thread.jobs.put(None)
+        self.at_close.close()
+
+    def _note_exit(self, status: int) -> None:
+        # The store may catch the SystemExit that it gets, so the attempt is recorded too.
+        where = _stack(traceback.extract_stack())
+        self._exit_attempt = Breakdown(f"the store called os._exit({status})", party="store", stderr=where)
 
     def _stop_job(self) -> None:
         thread = self.thread
@@ -117,40 +123,7 @@ class Worker:
                 # A thread that kept spinning would hold the GIL, and slow every later call.
                 thread.interrupt(_Suspend)
         thread.jobs.put(None)
-        self.thread = _StoreThread()
-
-
-class _ExitGuard:
-    """Stands in for `os._exit`, with which a store could end the run with status 0.
-
-    It is never taken out again, because an abandoned thread may wake at any time.
-    """
-
-    @classmethod
-    def install(cls) -> None:
-        if not isinstance(os._exit, cls):
-            os._exit = cls()
-
-    def __init__(self) -> None:
-        self._real_exit = os._exit
-        self._pid = os.getpid()
-        self._older_threads = set(threading.enumerate())
-
-    def __call__(self, status: int) -> NoReturn:
-        current = threading.current_thread()
-        if isinstance(current, _StoreThread):
-            suspects = [current]
-        else:
-            suspects = [] if current in self._older_threads else [each.thread for each in list(Worker.open)]
-        if os.getpid() != self._pid or not suspects:
-            self._real_exit(status)
-        where = _stack(traceback.extract_stack())
-        for thread in suspects:
-            # Recorded as well as raised, since the store may catch it and carry on.
-            thread.exit_attempt = Breakdown(
-                f"the store called os._exit({status})", party="store", stderr=where
-            )
-        raise SystemExit(status)
+        self.thread = _StoreThread(self._note_exit)
 
 
 def _stack(frames: traceback.StackSummary) -> str:

@@ -33,25 +33,23 @@ class HttpAdapter(Adapter):
         self._waiting: deque[tuple[Message, float, float]] = deque()
         self._arrived = 0.0
         self._usual_switch_seconds = sys.getswitchinterval()
-        sys.setswitchinterval(_SWITCH_SECONDS)
+        if self._usual_switch_seconds > _SWITCH_SECONDS:
+            sys.setswitchinterval(_SWITCH_SECONDS)
 
     def send(self, request: Message, timeout: float) -> None:
-        body = encode(request)
-        self._endpoint.secrets.note_request(body)
-        self._sender.outbox.put((body, timeout))
+        self._sender.outbox.put((encode(request), timeout))
         self._waiting.append((request, timeout, time.monotonic()))
 
     def receive(self) -> Message:
         request, timeout, sent = self._waiting.popleft()
         try:
-            return self._read(self._wait(sent, timeout), request)
+            return read_response(self._wait(sent, timeout), request, _NOT_JSON)
         except Breakdown as error:
-            hide = self._endpoint.secrets.hide
             raise Breakdown(
-                hide(str(error)),
+                str(error),
                 party="harness" if "hello" in request else error.party,
                 timed_out=error.timed_out,
-                stderr=hide(error.stderr or start_command.output_of(self._url)),
+                stderr=error.stderr or start_command.output_of(self._url),
             ) from None
 
     def restart(self) -> None:
@@ -69,7 +67,8 @@ class HttpAdapter(Adapter):
         self._sender.stop()
         self._endpoint.hang_up()
         if self._usual_switch_seconds > _SWITCH_SECONDS:
-            sys.setswitchinterval(self._usual_switch_seconds)
+            # Python rounds down to whole microseconds.
+            sys.setswitchinterval(self._usual_switch_seconds + 1e-7)
 
     def _wait(self, sent: float, timeout: float) -> bytes:
         deadline = max(sent, self._arrived) + timeout + GRACE_SECONDS
@@ -84,19 +83,6 @@ class HttpAdapter(Adapter):
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
-
-    def _read(self, body: bytes, request: Message) -> Message:
-        secrets = self._endpoint.secrets
-        hidden = secrets.hide_bytes(body)
-        if hidden == body:
-            return read_response(body, request, _NOT_JSON)
-        try:
-            response: Message = secrets.hide_in_response(read_response(body, request))
-        except Breakdown:
-            # Said again of the cleaned body, because a quotation may cut a secret in two.
-            read_response(hidden, request, _NOT_JSON)
-            raise
-        return response
 
 
 class _Sender(threading.Thread):

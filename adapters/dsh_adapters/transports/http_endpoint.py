@@ -12,9 +12,10 @@ import requests
 from urllib3.exceptions import HTTPError, ProtocolError
 
 from dsh_adapters.base import AdapterError, Breakdown, Settings
-from dsh_adapters.credentials import HEADERS_VARIABLE, Secrets, redact
+from dsh_adapters.masking.finding import redact
 from dsh_adapters.python.values import summarize
-from dsh_adapters.wire import MAX_MESSAGE_BYTES, SESSION_HEADER, TIMEOUT_HEADER, TOO_LONG, quote
+from dsh_adapters.transports.headers import HEADERS_VARIABLE
+from dsh_adapters.wire import MAX_MESSAGE_BYTES, SESSION_HEADER, TIMEOUT_HEADER, TOO_LONG, quote, shorten
 
 GRACE_SECONDS = 0.5
 """Added to a time-out, so that a server that keeps time itself can say where its store was stuck."""
@@ -43,7 +44,6 @@ class Endpoint:
             self._session.headers.update({"Content-Type": "application/json", "Accept-Encoding": "identity"})
             self._session.headers.update(settings.headers)
             self._session.prepare_request(requests.Request("POST", url))
-            self.secrets: Secrets = after.secrets if after else Secrets(url, settings.headers)
         except requests.exceptions.InvalidHeader:
             raise AdapterError("a header's name or value has a character that HTTP does not allow") from None
         except (requests.RequestException, ValueError):
@@ -86,10 +86,10 @@ class Endpoint:
         status = response.status_code
         message = f"the server answered with HTTP status {status}"
         if 300 <= status < 400:
-            target = self.secrets.hide(redact(response.headers.get("Location", "")))
+            target = redact(response.headers.get("Location", ""))
             message += f", a redirect to {quote(target)}. Redirects are not followed: give the final URL"
         else:
-            message += f": {quote(self.secrets.hide_bytes(response.raw.read(_ERROR_BYTES)))}"
+            message += f": {quote(response.raw.read(_ERROR_BYTES))}"
         if status in (401, 403):
             message += f". Credentials go in headers, for instance through {HEADERS_VARIABLE}"
         return (Unreachable if status in (502, 503) else Breakdown)(message, party="harness")
@@ -99,7 +99,7 @@ class Endpoint:
         cause: BaseException = error
         while inner := cause.__cause__ or cause.__context__:
             cause = inner
-        why = self.secrets.hide(summarize(cause))[:300]
+        why = shorten(summarize(cause), 300)
         if self.is_reading:
             return Breakdown(f"the server broke off in the middle of its response ({why})", party="harness")
         if isinstance(error, requests.ReadTimeout):

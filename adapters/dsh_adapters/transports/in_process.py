@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import faulthandler
 import io
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 
 from dsh_adapters.base import Adapter, Breakdown, Message, Settings
 from dsh_adapters.process.output_tail import OutputTail
+from dsh_adapters.process.watchdog import Watchdog
 from dsh_adapters.provider import Factory
 from dsh_adapters.python.supervised import SupervisedHarness, load_on
 from dsh_adapters.python.worker import Worker
@@ -27,9 +27,14 @@ class InProcessAdapter(Adapter):
         self._output = OutputTail()
         self._printer = io.TextIOWrapper(self._output, "utf-8", "backslashreplace", write_through=True)
         self._closed = False
-        worker = Worker()
-        with self._contained(settings.timeout):
-            self._harness = SupervisedHarness(load_on(worker, factory, settings.timeout), worker)
+        self._watchdog = Watchdog()
+        try:
+            with self._contained(settings.timeout):
+                worker = Worker()
+                self._harness = SupervisedHarness(load_on(worker, factory, settings.timeout), worker)
+        except BaseException:
+            self._watchdog.close()
+            raise
         self.folder = self._harness.folder
 
     def send(self, request: Message, timeout: float) -> None:
@@ -51,19 +56,19 @@ class InProcessAdapter(Adapter):
     def close(self) -> None:
         if not self._closed:
             self._closed = True
-            with self._contained(0):
+            with closing(self._watchdog), self._contained(0):
                 self._harness.close()
 
     @contextmanager
     def _contained(self, timeout: float) -> Iterator[None]:
         """Keep what the store prints for the next Breakdown, and out of the suite's own output."""
-        # Native code that never lets go of the GIL stops every other thread, so only this timer can end it.
-        faulthandler.dump_traceback_later(min(timeout, 1e6) + LAST_RESORT_SECONDS, exit=True, file=2)
         try:
-            with redirect_stdout(self._printer), redirect_stderr(self._printer):
+            with (
+                self._watchdog.limit(timeout + LAST_RESORT_SECONDS),
+                redirect_stdout(self._printer),
+                redirect_stderr(self._printer),
+            ):
                 yield
         except Breakdown as error:
             error.stderr = self._output.text() + error.stderr
             raise
-        finally:
-            faulthandler.cancel_dump_traceback_later()

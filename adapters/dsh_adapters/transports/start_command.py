@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dsh_adapters.base import AdapterError, Breakdown, Settings
-from dsh_adapters.credentials import Secrets, redact
+from dsh_adapters.masking.finding import redact
 from dsh_adapters.process.child import Child
 from dsh_adapters.process.commands import command_arguments
 from dsh_adapters.process.folders import make_folder, remove_folder
@@ -89,7 +89,7 @@ class _Server:
                     lambda: "was stopped" if self._closed.is_set() else child.ending(),
                 )
             except AdapterError as error:
-                output = Secrets(self._url, self._settings.headers).hide(child.stderr()).strip()
+                output = child.stderr().strip()
                 raise AdapterError(f"{error}\nIts output ends:\n{output}" if output else str(error)) from None
 
     def ensure_running(self) -> None:
