@@ -95,8 +95,11 @@ class MaskingAdapter(Adapter):
         sent = self._sent[store["name"]]
         if sent and sent[-1]["op"] == "destroy" and store["calls"] and sent[-1] is store["calls"][-1]:
             del self._sent[store["name"]]
-        for reply in _failures(replies):
-            self._mask_failure(reply, sent)
+        failures = list(_failures(replies))
+        texts = [(reply.get("error"), reply.get("javascript")) for reply in failures]
+        if failures and _found_in(texts, self._masker.signs):
+            for reply in failures:
+                self._mask_failure(reply, sent)
         secrets = self._safe_to_mask(_found_in(replies, self._sought_in_results), sent)
         return _replace(replies, secrets) if secrets else replies
 

@@ -35,6 +35,9 @@ class Masker:
         kept = [secret for secret in found if len(secret) >= _SHORTEST and secret.lower() not in _ORDINARY]
         # The longest come first, so that one secret inside another leaves nothing of the longer one.
         self.secrets = sorted({each for secret in kept for each in _spellings(secret)}, key=len, reverse=True)
+        ends = {end for secret in self.secrets for end in (secret[:_SHORTEST], secret[-_SHORTEST:])}
+        self.signs = [*ends, "://", "@", "="]
+        """A text that holds none of these has nothing to mask."""
 
     def mask_whole(self, text: str) -> str:
         for secret in self.secrets:
