@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from importlib.metadata import distributions
 from pathlib import Path
 
 from dsh_conformance.errors import CannotRun
@@ -52,9 +53,7 @@ class Fuzzer:
         while family in self._unfinished:
             finished = self._child.stdout.readline()
             if not finished:
-                status = self._child.wait()
-                cause = self._file("stderr").read_text(encoding="utf-8", errors="replace")[-2000:]
-                raise CannotRun(f"the schema fuzzer ended early, with status {status}\n{cause}".rstrip())
+                raise CannotRun(self._failure())
             self._unfinished.discard(finished.decode(errors="replace").strip())
         cases: list[Case] = json.loads(self._file(f"{family}.json").read_bytes())
         return cases
@@ -64,8 +63,18 @@ class Fuzzer:
             self._child.kill()
         self._folder.cleanup()
 
+    def _failure(self) -> str:
+        status = self._child.wait()
+        cause = self._file("stderr").read_text(encoding="utf-8", errors="replace")[-2000:].strip()
+        packages = f"{_installed('hypothesis')} and {_installed('hypothesis-jsonschema')}"
+        return f"the schema fuzzer, on {packages}, ended early, with status {status}: {cause or 'no message'}"
+
     def _file(self, name: str) -> Path:
         return Path(self._folder.name, name)
+
+
+def _installed(package: str) -> str:
+    return f"{package} {next((found.version for found in distributions(name=package)), '(not installed)')}"
 
 
 def _environment() -> dict[str, str]:

@@ -22,4 +22,8 @@ def main(seed: str, scale: str, *families: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except Exception as error:
+        # Hypothesis ends a traceback with pages about its strategies, which would hide the cause.
+        sys.exit(f"{type(error).__name__}: {str(error)[:500]}")

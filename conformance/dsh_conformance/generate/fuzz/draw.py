@@ -85,4 +85,6 @@ def draw(schemas: list[Json], seed: int) -> list[Any]:
         drawn[:] = values or drawn
 
     keep()
+    if not drawn:
+        raise RuntimeError("Hypothesis drew no example")
     return drawn

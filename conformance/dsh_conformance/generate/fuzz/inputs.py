@@ -41,7 +41,10 @@ def inputs(
     for violation, drawn in zip(chosen, bad_values, strict=True):
         original = random.choice(originals)
         made.append(Input(violation.applied(original, drawn, random), original, violation))
-    return [item for item in made if validators_agree(name, item)]
+    confirmed = [item for item in made if validators_agree(name, item)]
+    if len(confirmed) < len(made) / 2:
+        raise RuntimeError(f"the validators confirm only {len(confirmed)} of {len(made)} inputs for {name}")
+    return confirmed
 
 
 def _drawn(wanted: list[Json], random: Random) -> list[Any]:

@@ -75,7 +75,8 @@ def narrowed(schema: Json, name: str = "") -> Json:
     if "integer" in types:
         return {"minimum": 0, **schema, "maximum": 2 * MAX_PAGE if name == "limit" else _MAX_SAFE_INTEGER}
     if "object" in types:
-        return schema | {"maxProperties": 0}
+        # hypothesis-jsonschema before 0.23.3 cannot draw an object with recent versions of Hypothesis.
+        return {"const": {}}
     if "string" in types and not schema.keys() & {"enum", "pattern", "format"}:
         return schema | {"format": "text" if name in ("text", "match", "matches", "message") else "word"}
     return schema
