@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 
 from dsh_conformance.generate.kills import kill_case
@@ -50,3 +51,19 @@ def test_every_write_around_a_kill_is_sure_to_succeed():
         assert all(
             simulate(model, call) for call in walk(kill_case(9, number)["calls"]) if call["op"] != "kill"
         )
+
+
+def test_a_few_sequences_send_nul_in_matches_query_texts_and_source():
+    places, numbers = set(), set()
+    for number in range(1, 300, 4):
+        for call in sequence(1, number, {"core"})["calls"]:
+            given = call.get("input", {})
+            for name, value in (given[-1] if call["op"] == "seed" else given).items():
+                if "\\u0000" in json.dumps(value):
+                    places.add((call["op"], name))
+                    numbers.add(number)
+    assert places >= {
+        *(("add", "source"), ("seed", "source"), ("replace", "match"), ("remove", "match")),
+        *(("consolidate", "matches"), ("consolidate", "source"), ("query", "text")),
+    }
+    assert len(numbers) < 10

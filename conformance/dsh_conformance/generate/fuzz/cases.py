@@ -11,6 +11,7 @@ from typing import Any, cast
 from dsh_conformance import calls
 from dsh_conformance.generate.fuzz.inputs import Input, inputs
 from dsh_conformance.generate.fuzz.violations import Violation
+from dsh_conformance.generate.nul import with_nul
 from dsh_conformance.vocabulary import Json, Layer
 from dsh_fixtures.cases import Call, Case, Op
 from dsh_fixtures.schema import KINDS
@@ -47,6 +48,12 @@ def _round(family: Op, random: Random) -> Iterator[list[Call]]:
     random.shuffle(made)
     for start in range(0, len(made), _INPUTS_PER_CASE):
         yield _calls(family, made[start : start + _INPUTS_PER_CASE], random)
+    if family != "importEnvelope":
+        # NUL gets a case of its own, so that a store which refuses it is still tested by all the others.
+        valid = [item for item in made if not item.violation][:_INPUTS_PER_CASE]
+        yield [
+            with_nul(call, random) if call["op"] == family else call for call in _calls(family, valid, random)
+        ]
 
 
 def _is_ruled_in_an_import(violation: Violation) -> bool:

@@ -28,10 +28,12 @@ _CYCLE = 76
 _RARE_KINDS = {
     7: _Kind(long_runs.many_versions, 0),
     21: _Kind(long_runs.many_queries, 0),
+    29: _Kind(mixed.nul_characters, 0),
     37: _Kind(long_runs.many_entries, 0),
     51: _Kind(long_runs.many_calls, 0),
     59: _Kind(long_runs.many_calls, 1),
     67: _Kind(mixed.two_writers, 0.5),
+    73: _Kind(mixed.nul_characters, 0),
 }
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from dsh_conformance import calls
+from dsh_conformance.generate.nul import with_nul
 from dsh_conformance.generate.sequences import failures, operations, optional_calls
 from dsh_conformance.generate.sequences.builder import Builder
 from dsh_conformance.generate.sequences.failures import Failure
@@ -40,6 +42,20 @@ def two_writers(builder: Builder) -> None:
     for operation in builder.random.choices(WRITES, k=20):
         call = builder.prepare(operation, builder.random_aim())
         builder.append({**call, "handle": builder.random.randrange(2)})
+
+
+def nul_characters(builder: Builder) -> None:
+    """Each operation is given NUL, first among ordinary entries and then to find an entry that holds it."""
+    state, random = builder.state, builder.random
+    builder.append_random(6)
+    for operation in random.sample(list(operations.ALL), len(operations.ALL)):
+        builder.append(with_nul(builder.prepare(operation, builder.random_aim()), random))
+    write, layer, _ = builder.random_aim()
+    text = f"{state.word()}\0{state.word()}"
+    builder.append(calls.add(layer, text, write))
+    builder.append(calls.query({"text": text}))
+    builder.append(calls.remove(layer, text, write))
+    builder.append_random(6)
 
 
 def after_a_failure(write: FailedWrite, builder: Builder) -> None:
