@@ -1,12 +1,16 @@
-"""Finds the documents in a user's file, and tells of which kind each is."""
+"""Reads the documents in a user's file one at a time, and tells of which kind each is."""
 
 from __future__ import annotations
 
+import pickle
 import sys
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import cache, lru_cache
+from itertools import chain, count, islice
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
 from dsh_fixtures import jsontext
@@ -14,44 +18,64 @@ from dsh_fixtures.schema import definition
 
 # Where two kinds fit equally well, the earlier is taken. An entry has every field of an input.
 _KINDS_BY_PREFERENCE = ("entryInput", "entry", "auditRow", "exportEnvelope", "error")
+_SPOOL_BYTES_IN_MEMORY = 2**19
+_SPOOL_BATCH = 32
 
 
 class Located(NamedTuple):
+    number: int
+    """How many documents come before it in the file."""
     line: int | None
     """Where its top-level value starts, if the file has several."""
     pointer: str
     document: Any
 
 
-def read_documents(name: str) -> list[Located]:
+def read_documents(name: str) -> Iterator[Located]:
     """The documents of a JSON or JSON Lines file, or of stdin for "-". Raises ValueError."""
     with nullcontext(sys.stdin.buffer) if name == "-" else jsontext.opened(Path(name)) as stream:
-        values = list(jsontext.values(stream))
-    found: list[Located] = []
-    for start, value in values:
-        line = start if len(values) > 1 else None
-        if isinstance(value, list):
-            found.extend(Located(line, f"/{index}", item) for index, item in enumerate(value))
-        else:
-            found.append(Located(line, "", value))
-    return found
+        values, numbers = jsontext.values(stream), count()
+        first_two = list(islice(values, 2))
+        for start, value in chain(first_two, values):
+            line = start if len(first_two) > 1 else None
+            if isinstance(value, list):
+                yield from (Located(next(numbers), line, f"/{i}", item) for i, item in enumerate(value))
+            else:
+                yield Located(next(numbers), line, "", value)
 
 
-def kinds_of(documents: list[Any]) -> list[str]:
-    """The kind of each, going by its field names and, where those do not tell, by its neighbours."""
-    guesses = [_closest_kind(tuple(item)) if isinstance(item, dict) else None for item in documents]
-    # Among entries, one with only the fields of an input is an entry that has lost the rest. An input with a
-    # stray id is not enough to show that the file is one of entries.
-    input_size = len(_fields("entryInput"))
-    if any(
-        guess == "entry" and len(item) > input_size for guess, item in zip(guesses, documents, strict=True)
-    ):
-        guesses = ["entry" if guess == "entryInput" else guess for guess in guesses]
-    known = Counter(guess for guess in guesses if guess)
-    if documents and not known:
-        raise ValueError("nothing in it has a field of any kind of document; name the kind with --kind")
-    usual = max(known, key=known.__getitem__, default="")
-    return [guess or usual for guess in guesses]
+def with_kinds(documents: Iterable[Located]) -> Iterator[tuple[str, Located]]:
+    """Each document with its kind, going by its field names or else by the rest of the file.
+
+    Those that depend on the rest come last. They wait in a temporary file, since stdin can be read only once.
+    """
+    guesses: Counter[str] = Counter()
+    waiting: list[tuple[str | None, tuple[Any, ...]]] = []
+    holds_entries, spooled = False, 0
+    with SpooledTemporaryFile(_SPOOL_BYTES_IN_MEMORY) as spool:
+        for item in documents:
+            guess = _closest_kind(tuple(item.document)) if isinstance(item.document, dict) else None
+            if guess:
+                guesses[guess] += 1
+            if guess is None or guess == "entryInput":
+                waiting.append((guess, tuple(item)))
+                if len(waiting) == _SPOOL_BATCH:
+                    pickle.dump(waiting, spool)
+                    waiting, spooled = [], spooled + 1
+                continue
+            # An input with a stray id is not enough to show that the file is one of entries.
+            holds_entries |= guess == "entry" and len(item.document) > len(_fields("entryInput"))
+            yield guess, item
+
+        if (waiting or spooled) and not guesses:
+            raise ValueError("nothing in it has a field of any kind of document; name the kind with --kind")
+        # Among entries, one with only the fields of an input is an entry that has lost the rest.
+        if holds_entries:
+            guesses["entry"] += guesses.pop("entryInput", 0)
+        usual = max(guesses, key=guesses.__getitem__, default="")
+        spool.seek(0)
+        for guess, members in chain(chain.from_iterable(pickle.load(spool) for _ in range(spooled)), waiting):
+            yield "entry" if guess and holds_entries else guess or usual, Located(*members)
 
 
 @lru_cache(maxsize=256)
