@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 from urllib.parse import quote
@@ -17,6 +18,7 @@ Verdict = Literal["conformant", "nonconformant", "incomplete"]
 ClauseStatus = Literal["passed", "failed", "not-claimed", "not-run"]
 CapabilityStatus = Literal["passed", "failed", "incomplete", "not-claimed"]
 Origin = Literal["written", "generated", "user"]
+Severity = Literal["harm", "wrong-result", "shape"]
 
 
 class Suite(TypedDict):
@@ -79,6 +81,8 @@ class ClauseRow(_OptionalInClauseRow):
 
 class _OptionalInFinding(TypedDict, total=False):
     recurs: bool
+    output: str
+    stack: str
 
 
 class Finding(_OptionalInFinding):
@@ -91,6 +95,13 @@ class Finding(_OptionalInFinding):
     case: dict[str, Any]
 
 
+class Cause(TypedDict):
+    title: str
+    severity: Severity
+    clauses: list[str]
+    findings: list[int]
+
+
 class ErrorCodeRow(TypedDict):
     code: str
     expected: int
@@ -98,7 +109,11 @@ class ErrorCodeRow(TypedDict):
     instead: dict[str, int]
 
 
-class CaseRow(TypedDict):
+class _OptionalInCaseRow(TypedDict, total=False):
+    byChance: bool
+
+
+class CaseRow(_OptionalInCaseRow):
     id: str
     origin: Origin
     violations: list[str]
@@ -129,6 +144,7 @@ class Totals(TypedDict):
 
 class _OptionalInReport(TypedDict, total=False):
     notes: list[str]
+    causes: list[Cause]
     plannedCases: list[str]
     baseline: BaselineReview
 
@@ -176,6 +192,18 @@ def failing_cases(report: Report) -> dict[str, list[CaseRow]]:
         for clause in case["violations"]:
             by_clause.setdefault(clause, []).append(case)
     return by_clause
+
+
+def finding_names(report: Report) -> list[str]:
+    """A name for each finding's file and link: CLAUSE for a clause's first, then CLAUSE_2 and so on."""
+    seen: Counter[str] = Counter()
+    names = []
+    for finding in report["findings"]:
+        clause = finding["clause"]
+        seen[clause] += 1
+        # No clause id has an underscore.
+        names.append(clause if seen[clause] == 1 else f"{clause}_{seen[clause]}")
+    return names
 
 
 def is_thorough(run: Run) -> bool:

@@ -14,7 +14,7 @@ from dsh_fixtures import jsontext
 from dsh_fixtures.cases import Case
 from dsh_fixtures.corpus import case_file
 from dsh_reports.files import as_typed, write_text
-from dsh_reports.model import Finding, Report
+from dsh_reports.model import Finding, Report, finding_names
 from dsh_reports.ownership import foreign
 from dsh_reports.shell import command_line
 from dsh_reports.text import printable
@@ -38,24 +38,22 @@ class SavedCases:
     def files(self) -> list[Path]:
         return [*sorted(self._ours), self._manifest] if self._ours else []
 
-    def path(self, finding: Finding) -> Path:
-        """cases/<clause>.json, or <clause>.2.json and so on where that name is the user's."""
-        names = (finding["clause"] + (f".{n}.json" if n > 1 else ".json") for n in count(1))
+    def paths(self, report: Report) -> list[Path]:
+        """The file of each finding."""
+        return list(map(self._path, finding_names(report), report["findings"]))
+
+    def _path(self, name: str, finding: Finding) -> Path:
+        """cases/<name>.json, or <name>.2.json and so on where that file is the user's."""
+        names = (name + (f".{n}.json" if n > 1 else ".json") for n in count(1))
         return next(
             path
             for path in map(self._folder.joinpath, names)
             if path in self._ours or not os.path.lexists(path) or _holds_the_same_calls(path, finding)
         )
 
-    def replay_command(self, impl: str, finding: Finding) -> str:
-        path = as_typed(self.path(finding))
-        argument = f"./{path.as_posix()}" if str(path).startswith("-") else path.as_posix()
-        return printable(command_line(["dsh-conformance", "replay", f"--impl={impl}", argument]))
-
     def save(self, report: Report) -> None:
         current = set()
-        for finding in report["findings"]:
-            path = self.path(finding)
+        for finding, path in zip(report["findings"], self.paths(report), strict=True):
             if path in self._ours and _holds_the_same_calls(path, finding):
                 current.add(path)
             elif path in self._ours or not path.exists():
@@ -88,9 +86,16 @@ class SavedCases:
 
 
 def replay_commands(report: Report, folder: Path) -> dict[str, str]:
-    """The command that replays each finding, by clause."""
-    saved, impl = SavedCases(folder), report["implementation"]["impl"]
-    return {finding["clause"]: saved.replay_command(impl, finding) for finding in report["findings"]}
+    """The command that replays each finding, by its name."""
+    impl, paths = report["implementation"]["impl"], SavedCases(folder).paths(report)
+    return {
+        name: _replay(impl, as_typed(path)) for name, path in zip(finding_names(report), paths, strict=True)
+    }
+
+
+def _replay(impl: str, path: Path) -> str:
+    argument = f"./{path.as_posix()}" if str(path).startswith("-") else path.as_posix()
+    return printable(command_line(["dsh-conformance", "replay", f"--impl={impl}", argument]))
 
 
 def _holds_the_same_calls(path: Path, finding: Finding) -> bool:

@@ -51,6 +51,9 @@ def _contradiction(report: dict[str, Any]) -> str | None:
     for finding in report["findings"]:
         if statuses.get(finding["clause"]) != "failed":
             return f"there is a finding for {finding['clause']}, which is not listed as failed"
+    for cause in report.get("causes", ()):
+        if max(cause["findings"]) >= len(report["findings"]):
+            return f"a cause names finding {max(cause['findings'])}, which is not in the report"
 
     verdict = report["verdict"]
     broken = [row for row in report["clauses"] if row["level"] == "MUST" and row["status"] == "failed"]
