@@ -53,6 +53,13 @@ def test_close_claims_persistence_only_for_data_at_the_path_itself(adapter):
     assert claim("folder", {"memory.db/a/b": "x"}) == {"capabilities": ["persistence"]}
 
 
+def test_damage_counts_the_files_that_it_changed(adapter):
+    files = {"small": "x", "inner/large": "x" * 20_000}
+    ranges = [{"op": "damage", "from": start, "to": end} for start, end in [(0.4, 0.6), (0, 1), (0, 1)]]
+    replies = run(adapter, OPEN, {"op": "query", "input": files}, CLOSE, *ranges)
+    assert [reply["result"] for reply in replies[3:]] == [{"files": 1}, {"files": 2}, {"files": 0}]
+
+
 def test_an_unusable_temporary_folder_is_not_the_store_s_fault(adapter):
     ask(adapter, HELLO)
     (adapter.folder / "s").write_text("a file is in the way")

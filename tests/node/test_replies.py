@@ -234,5 +234,5 @@ def test_damage_never_follows_a_link_out_of_the_store(module, tmp_path):
     """)
     calls = [OPEN, {"op": "close"}, {"op": "damage", "from": 0, "to": 1}, {"op": "destroy"}]
     [response] = converse(command, request(*calls))
-    assert response["replies"] == [[{"result": None}] * 4]
+    assert [reply["result"] for reply in response["replies"][0]] == [None, None, {"files": 0}, None]
     assert (outside / "mine.txt").read_text() == "mine"

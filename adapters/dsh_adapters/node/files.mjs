@@ -24,17 +24,25 @@ export function holdsData(place) {
   return Boolean(found?.isFile() && found.size > 0)
 }
 
-/** Overwrite the part of each file between two fractions of its length. */
+/** The bytes with the part between two fractions of their length overwritten. */
+function damaged(bytes, from, to) {
+  if (from === 0 && to === 1) return Buffer.alloc(Math.max(bytes.length, LEAST_GARBAGE), GARBAGE)
+  const blocks = Math.floor(bytes.length / BLOCK)
+  if (blocks < 3) return bytes
+  const first = Math.min(Math.max(1, Math.floor(from * blocks)), blocks - 1)
+  const end = Math.max(first + 1, Math.ceil(to * blocks))
+  return Buffer.from(bytes).fill(GARBAGE, first * BLOCK, end * BLOCK)
+}
+
+/** Damage each file, and return how many changed. */
 export function damage(folder, from, to) {
+  let changed = 0
   for (const file of filesIn(folder)) {
-    const bytes = readFileSync(file)
-    const blocks = Math.floor(bytes.length / BLOCK)
-    if (from === 0 && to === 1) {
-      writeFileSync(file, Buffer.alloc(Math.max(bytes.length, LEAST_GARBAGE), GARBAGE))
-    } else if (blocks >= 3) {
-      const first = Math.min(Math.max(1, Math.floor(from * blocks)), blocks - 1)
-      const end = Math.max(first + 1, Math.ceil(to * blocks))
-      writeFileSync(file, bytes.fill(GARBAGE, first * BLOCK, end * BLOCK))
-    }
+    const before = readFileSync(file)
+    const after = damaged(before, from, to)
+    if (after.equals(before)) continue
+    writeFileSync(file, after)
+    changed++
   }
+  return changed
 }

@@ -150,7 +150,7 @@ export class Store {
 
   #damage({ from, to }) {
     try {
-      damage(this.#folder, from, to)
+      return { files: damage(this.#folder, from, to) }
     } catch (error) {
       throw ['ENOSPC', 'EDQUOT'].includes(error.code) ? folderFault(path.dirname(this.#folder), error) : error
     }

@@ -30,8 +30,12 @@ def holds_data(path: Path) -> bool:
     return any(file.stat().st_size for file in files)
 
 
-def damage(folder: Path, start: float, end: float) -> None:
-    """Overwrite the same fraction of each file: all of it for 0..1, otherwise whole inner blocks."""
+def damage(folder: Path, start: float, end: float) -> int:
+    """Overwrite the same fraction of each file, and return how many files changed.
+
+    From 0 to 1 means the whole file. Any other range is rounded to whole blocks after the first.
+    """
+    changed = 0
     for path in files_in(folder):
         size = path.stat().st_size
         blocks = size // _BLOCK
@@ -42,6 +46,10 @@ def damage(folder: Path, start: float, end: float) -> None:
             offset, length = first * _BLOCK, max(ceil(end * blocks) - first, 1) * _BLOCK
         else:
             continue
+        garbage = (_GARBAGE * ceil(length / len(_GARBAGE)))[:length]
         with path.open("r+b") as file:
             file.seek(offset)
-            file.write((_GARBAGE * ceil(length / len(_GARBAGE)))[:length])
+            changed += file.read(length) != garbage
+            file.seek(offset)
+            file.write(garbage)
+    return changed

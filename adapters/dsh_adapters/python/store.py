@@ -97,7 +97,7 @@ class Store:
             await self.release()
             remove_folder(self._folder)
         elif op == "damage":
-            self._damage(call["from"], call["to"])
+            return {"files": self._damage(call["from"], call["to"])}
         else:
             time.sleep(call["ms"] / 1000)
         return None
@@ -131,9 +131,9 @@ class Store:
             with suppress(Exception):
                 await self._close(handle)
 
-    def _damage(self, start: float, end: float) -> None:
+    def _damage(self, start: float, end: float) -> int:
         try:
-            files.damage(self._folder, start, end)
+            return files.damage(self._folder, start, end)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise FolderError(self._folder.parent, error) from None
