@@ -3,7 +3,6 @@ import socket
 import ssl
 import sys
 from base64 import b64encode
-from functools import partial
 
 import pytest
 import trustme
@@ -143,11 +142,7 @@ def test_a_private_ca_is_trusted_only_when_given(tmp_path):
             connected(url, ca_file=tmp_path / "missing.pem")
 
 
-@pytest.mark.parametrize("seconds", [0.0001, 0.001009, 0.005, 0.007001])
-def test_closing_puts_back_the_interpreter_s_switch_interval(seconds, request):
-    request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
-    sys.setswitchinterval(seconds)
+def test_the_interpreter_s_switch_interval_is_left_alone():
     usual = sys.getswitchinterval()
-    with connected("http://127.0.0.1:1/"):
-        pass
-    assert sys.getswitchinterval() == usual
+    with bad_server("500") as (url, _), connected(url):
+        assert sys.getswitchinterval() == usual

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 import time
 from collections import deque
@@ -14,8 +13,6 @@ from dsh_adapters.transports.http_endpoint import GRACE_SECONDS, Endpoint
 from dsh_adapters.wire import encode
 from dsh_adapters.wire_responses import read_response
 
-# A request takes the GIL a dozen times. At Python's usual 5 ms a turn, the server would sit idle.
-_SWITCH_SECONDS = 0.0003
 _NOT_JSON = "Is this the URL of the harness itself?"
 
 
@@ -32,9 +29,6 @@ class HttpAdapter(Adapter):
         self._sender = _Sender(self._endpoint)
         self._waiting: deque[tuple[Message, float, float]] = deque()
         self._arrived = 0.0
-        self._usual_switch_seconds = sys.getswitchinterval()
-        if self._usual_switch_seconds > _SWITCH_SECONDS:
-            sys.setswitchinterval(_SWITCH_SECONDS)
 
     def send(self, request: Message, timeout: float) -> None:
         self._sender.outbox.put((encode(request), timeout))
@@ -66,9 +60,6 @@ class HttpAdapter(Adapter):
     def close(self) -> None:
         self._sender.stop()
         self._endpoint.hang_up()
-        if self._usual_switch_seconds > _SWITCH_SECONDS:
-            # Python rounds down to whole microseconds.
-            sys.setswitchinterval(self._usual_switch_seconds + 1e-7)
 
     def _wait(self, sent: float, timeout: float) -> bytes:
         deadline = max(sent, self._arrived) + timeout + GRACE_SECONDS
