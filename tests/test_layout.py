@@ -20,6 +20,8 @@ MODULE_BY_AREA = {
     "Budgets": "budgets",
     "Queries": "queries",
     "Audit": "audit",
+    "Concurrency": "concurrency",
+    "Callers": "callers",
     "Persistence": "storage",
     "Versioning": "storage",
     "Export and import": "envelope",

@@ -70,3 +70,9 @@ def gated(call: Call, outcome: object = ALLOWED, during: list[Call] | None = Non
 def unwatched(call: Call) -> Call:
     """The call, without the reads that the runner would make after it."""
     return {**call, "watch": False}
+
+
+def together(calls: list[Call], order: list[int] | None = None) -> Call:
+    """Start the calls at the same time. Their gates answer in this order, or else all at once."""
+    step: Call = {"op": "together", "calls": calls}
+    return step if order is None else {**step, "order": order}

@@ -154,7 +154,7 @@ class Session:
                 return
             recurs = any(clause in self._run_again(witness.case).violations for _ in range(_SECOND_TRIES))
             shrinker = Shrinker(self._run_again, clause, witness.case, witness.violation)
-            if recurs and not CLAUSES[clause].by_chance:
+            if recurs and "restart" not in needs(witness.case):
                 is_aimed = clause in witness.case.get("clauses", ())
                 effort = _POLISHING_CALLS if is_aimed else _SHRINKING_CALLS
                 shrinker.shrink(effort, min(deadline, time.monotonic() + _SHRINK_SECONDS))

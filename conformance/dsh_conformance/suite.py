@@ -13,6 +13,7 @@ from dsh_conformance import calls
 from dsh_conformance.errors import CannotRun
 from dsh_conformance.generate.fuzz import FAMILIES, Fuzzer
 from dsh_conformance.generate.kills import kill_case
+from dsh_conformance.generate.races import race_case, two_writers_case
 from dsh_conformance.generate.sequences import sequence
 from dsh_conformance.options import STANDARD_SEQUENCES, Options
 from dsh_conformance.oracle.rules.documents import CLAUSES_BY_LABEL
@@ -26,6 +27,9 @@ _SEQUENCES_PER_PART = 20
 _TIME_SLICES = 50
 _KILLS = {"standard": 10, "deep": 200}
 _KILLS_PER_PART = 10
+_RACES = 120
+_TWO_WRITER_RACES = 12
+_RACE_SCALE = {"standard": 1, "deep": 10}
 _FUZZ_SCALE = {"standard": 1, "deep": 3}
 _WRITE = calls.session("s-document", "/work/one", "a")
 
@@ -84,7 +88,7 @@ class Suite:
         ]
         if options.profile != "quick":
             # Fuzzed cases come late, so that they are ready by the time they are wanted.
-            self.parts += [*self._sequences(), *self._fuzzed(), *self._kills()]
+            self.parts += [*self._sequences(), *self._races(), *self._fuzzed(), *self._kills()]
 
     def prepare(self, parts: Iterable[Part]) -> None:
         """Start generating what these parts will need."""
@@ -117,6 +121,15 @@ class Suite:
             yield Part(
                 f"sequence/slice-{number + 1}", "generated", partial(_for_a_time, make, number, seconds)
             )
+
+    def _races(self) -> Iterator[Part]:
+        seed, scale = self._options.seed, _RACE_SCALE[self._options.profile]
+        if {"core", "concurrency"} <= self._capabilities:
+            make = partial(race_case, seed, capabilities=self._capabilities)
+            yield from _numbered("race", make, _RACES * scale, _SEQUENCES_PER_PART)
+        if {"core", "persistence", "together"} <= self._capabilities:
+            make = partial(two_writers_case, seed)
+            yield from _numbered("two-writers", make, _TWO_WRITER_RACES * scale, _SEQUENCES_PER_PART)
 
     def _kills(self) -> Iterator[Part]:
         if {"core", "persistence", "restart"} <= self._capabilities:

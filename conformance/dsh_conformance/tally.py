@@ -48,7 +48,8 @@ class Tally:
         if not result.judged:
             self.unjudged += result.problem is not None
             return
-        self.cases.append({"id": result.id, "origin": origin, "violations": sorted(result.violations)})
+        row: CaseRow = {"id": result.id, "origin": origin, "violations": sorted(result.violations)}
+        self.cases.append({**row, "byChance": True} if result.by_chance else row)
         self.calls += result.calls
         self.tested.update(result.tested)
         self.codes.update(result.codes)

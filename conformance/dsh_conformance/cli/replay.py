@@ -12,14 +12,27 @@ from dsh_conformance.options import Options
 from dsh_conformance.runner.needs import needs
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.session import Session
+from dsh_conformance.suite import Part
 from dsh_fixtures.cases import Case, walk
 from dsh_reports import terminal
 from dsh_reports.text import printable
 
 
+_TRIES = 50
+
+
+def _count(given: str) -> int:
+    if not given.isdecimal() or int(given) < 1:
+        raise argparse.ArgumentTypeError(f"{given!r} is not a whole number above 0")
+    return int(given)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_store_arguments(parser)
     parser.add_argument("--impl-strict", action="store_true", help="any SHOULD clause fails too")
+    parser.add_argument(
+        "--tries", type=_count, default=_TRIES, metavar="N", help=f"how often to run a case that depends on timing (default: {_TRIES})"
+    )
     parser.add_argument(
         "paths", nargs="+", type=Path, metavar="FILE", help="a case file, or a folder of them"
     )
@@ -35,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         session.selected = {part.id for part in parts}
         results: dict[str, CaseResult] = {}
         for part in parts:
-            of_part, complete = session.run(part)
+            of_part, complete = _run_until_it_fails(session, part, args.tries)
             session.record(part, of_part, complete)
             results |= {result.id: result for result in of_part}
         report = session.report()
@@ -51,13 +64,29 @@ def run(args: argparse.Namespace) -> int:
     for line in mismatches + unproven:
         print(printable(line))
     print(f"cases judged: {report['totals']['cases']}; clauses broken: {len(report['findings'])}")
-    # A case that was saved for a SHOULD clause is replayed to learn whether that clause still breaks.
-    aimed_at = {clause for case in session.own_cases for clause in case.get("clauses", ())}
-    if any(session.fails(clause) or clause in aimed_at for clause in session.tally.failures):
+    if any(map(session.fails, session.tally.failures)) or any(_fails(session, each) for each in results.values()):
         return 1
     if unproven or not report["run"]["finished"] or any(result.is_cut_short for result in results.values()):
         return CANNOT_RUN
     return int(bool(mismatches))
+
+
+def _run_until_it_fails(session: Session, part: Part, most: int) -> tuple[list[CaseResult], bool]:
+    for tries in range(1, most + 1):
+        results, complete = session.run(part)
+        if not any(result.by_chance for result in results):
+            return results, complete
+        if any(_fails(session, result) or result.problem for result in results):
+            print(printable(f"{part.id} depends on timing, and failed at try {tries} of {most}"))
+            return results, complete
+    print(printable(f"{part.id} depends on timing, and did not fail in {most} tries"))
+    return results, complete
+
+
+def _fails(session: Session, result: CaseResult) -> bool:
+    # A case that was saved for a SHOULD clause is replayed to learn whether that clause still breaks.
+    aimed_at = result.case.get("clauses", ()) if result.case else ()
+    return any(session.fails(clause) or clause in aimed_at for clause in result.violations)
 
 
 def _why_unproven(session: Session, case: Case, result: CaseResult | None) -> str:

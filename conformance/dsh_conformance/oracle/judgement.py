@@ -38,6 +38,8 @@ class Judgement:
     codes: set[tuple[str, str]] = field(default_factory=set)
     """Each error code that was due, with the outcome that came."""
     calls: int = 0
+    orders: dict[int | None, list[int]] = field(default_factory=dict)
+    """For each step whose calls ran at the same time, the order that fits them best."""
 
 
 class Judge(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dsh_conformance.vocabulary import Reply
-from dsh_fixtures.cases import Call, Op
+from dsh_fixtures.cases import Call, Op, walk
 
 AUDIT_EVERYTHING = 100_000
 """The limit that asks for more audit rows than a case can have made."""
@@ -23,6 +23,7 @@ class Step:
     budgets: Reply | None = None
     audit: Reply | None = None
     during: list[Step] = field(default_factory=list)
+    together: list[Step] = field(default_factory=list)
     preparation: dict[str, Reply] = field(default_factory=dict)
     """Replies, by op, to what a reopen does before it opens."""
 
@@ -34,6 +35,20 @@ class Step:
                 yield op, reply
 
 
+Condition = Literal["two writers", "together", "closing", "reused input", "reused result", "another store", "clock"]
+"""Something unusual that a case puts the store through."""
+
+
+def condition_of(call: Call) -> Condition | None:
+    if any(each.get("handle") for each in walk([call])):
+        return "two writers"
+    if call["op"] == "together":
+        return "closing" if call.get("close") else "together"
+    if "reuse" in call:
+        return "reused input" if call["reuse"] == "input" else "reused result"
+    return "another store" if call["op"] == "openAnother" else "clock" if call["op"] == "clock" else None
+
+
 class NoReply(NamedTuple):
     """A call at which the store crashed or hung."""
 
@@ -41,8 +56,9 @@ class NoReply(NamedTuple):
     call: str
     """The call, in words."""
     cause: str
-    waits_for_other_writer: bool = False
-    """It hung while a second provider had the store open."""
+    timed_out: bool = False
+    condition: Condition | None = None
+    """That of the case."""
     opens_after_kill: bool = False
 
     @property

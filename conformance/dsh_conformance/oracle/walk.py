@@ -9,14 +9,16 @@ from dsh_conformance.oracle.judgement import Judge, Judgement, LostTrack
 from dsh_conformance.oracle.model.clock import Clock
 from dsh_conformance.oracle.model.store import Model
 from dsh_conformance.oracle.model.trail import Trail
-from dsh_conformance.oracle.rules import audit, budgets, documents, envelope, gate, listing, queries, shapes
+from dsh_conformance.oracle.rules import audit, budgets, callers, documents, envelope, gate, listing, queries, shapes
 from dsh_conformance.oracle.rules.formats import Registry
 from dsh_conformance.oracle.rules.proposals import Proposals
 from dsh_conformance.oracle.rules.storage import crashes, damage, opening, two_writers
 from dsh_conformance.oracle.transcript import NoReply, Step
+from dsh_conformance.oracle.walk_together import judge_together
 from dsh_conformance.oracle.walk_write import judge_write
 from dsh_conformance.vocabulary import WRITES
 
+_NO_CALLS = ("sleep", "together", "clock")
 # These judge the audit rows that follow them under clauses of their own.
 _WITH_OWN_AUDIT = {
     "reopen": opening.check_reopened,
@@ -28,7 +30,7 @@ _WITH_OWN_AUDIT = {
 def judge_case(steps: list[Step], *, now_ms: float, javascript: bool = False) -> Judgement:
     """Judge one case. The first step opens the store, which has a gate if it was given budgets."""
     replies = [(step.index, op, reply) for step in _with_nested(steps) for op, reply in step.replies()]
-    judgement = Judgement(calls=sum(op != "sleep" for _, op, _ in replies))
+    judgement = Judgement(calls=sum(op not in _NO_CALLS for _, op, _ in replies))
     judge = Judge(judgement, Model(), Trail(), Clock(now_ms), javascript, "budgets" in steps[0].call)
     gate.check_reads_do_not_ask(judge, replies)
     for index, op, reply in replies if javascript else ():
@@ -45,7 +47,7 @@ def judge_case(steps: list[Step], *, now_ms: float, javascript: bool = False) ->
 def judge_no_reply(event: NoReply) -> Judgement:
     """Judge a case that ended when the store crashed or hung."""
     judge = Judge(Judgement(), Model(), Trail(), Clock(0), False, False, event.step)
-    if not (two_writers.check_no_reply(judge, event) or crashes.check_no_reply(judge, event)):
+    if not any(area.check_no_reply(judge, event) for area in (two_writers, callers, crashes)):
         shapes.fail_no_reply(judge, event)
     return judge.judgement
 
@@ -53,7 +55,7 @@ def judge_no_reply(event: NoReply) -> Judgement:
 def _with_nested(steps: list[Step]) -> Iterator[Step]:
     for step in steps:
         yield step
-        yield from _with_nested(step.during)
+        yield from _with_nested(step.during + step.together)
 
 
 class _Walk:
@@ -66,18 +68,27 @@ class _Walk:
             if damage.spoils(step):
                 damage.check_spoiled(judge.at(step.index), steps[position:])
                 return
+            judge = callers.judge_from(judge, step)
+            if step.call.get("close") and step.together:
+                callers.check_closed_meanwhile(judge.at(step.index), step, steps[position + 1])
+                return
             self._step(judge.at(step.index), step)
             judge.trail.is_current = step.audit is not None
 
     def _step(self, judge: Judge, step: Step) -> None:
         op = step.call["op"]
-        if "skipped" in step.reply:
+        if op in ("openAnother", "clock"):
+            return
+        if "skipped" in step.reply or (op == "together" and not step.together):
             if op == "formats.dispose":
                 return
             shapes.fail_skipped(judge, step)
             raise LostTrack
         if op.startswith("formats."):
             self._registry.check(judge, step)
+            return
+        if op == "together":
+            judge_together(judge, step)
             return
         if op in _WITH_OWN_AUDIT:
             _WITH_OWN_AUDIT[op](judge, step)

@@ -38,6 +38,13 @@ def judge_write(judge: Judge, step: Step, judge_nested: Callable[[Step], None]) 
         for nested_step in nested:
             judge_nested(nested_step)
         attempt.after = predict(judge.model, request)
+    judge_outcome(judge, attempt)
+    if "result" in step.reply and not request.is_unruled and not request.refusals:
+        writes.check_usage(judge, attempt)
+
+
+def judge_outcome(judge: Judge, attempt: Attempt) -> None:
+    request, step = attempt.request, attempt.step
     refusals = [] if request.is_unruled else request.refusals + gate.refusals_once_answered(attempt)
     (_judge_failure if "error" in step.reply else _judge_success)(judge, attempt, refusals)
 
@@ -152,4 +159,3 @@ def _judge_success(judge: Judge, attempt: Attempt, refusals: list[Refusal]) -> N
     writes.check_effect(judge, attempt, change)
     if not refusals:
         budgets.check_within_limits(judge, attempt.after)
-    writes.check_usage(judge, attempt)

@@ -62,6 +62,9 @@ class ClaimCheck:
             )
         if "interleaving" in claimed and not (is_in_doubt("interleaving") and self.interleaves()):
             claimed.remove("interleaving")
+        self._link.queues_writes = is_in_doubt("interleaving") and "interleaving" not in claimed
+        if "concurrency" in claimed:
+            claimed.add("together")
         if not self._link.adapter.can_kill:
             claimed.discard("restart")
         return sorted(claimed)

@@ -25,7 +25,8 @@ def _batch_size(call: WireCall) -> int:
 
 def weight(calls: Sequence[WireCall]) -> int:
     """About how many plain calls these are worth."""
-    return len(calls) + sum(_batch_size(call) for call in calls if "input" in call) // _INPUTS_PER_CALL
+    nested = sum(len(call["calls"]) for call in calls if "calls" in call)
+    return len(calls) + nested + sum(_batch_size(call) for call in calls if "input" in call) // _INPUTS_PER_CALL
 
 
 class Link:
@@ -35,6 +36,8 @@ class Link:
         self.seconds_per_call = 0.001
         self.warm_up_seconds = 0.0
         """What the store's first calls were seen to need. Any call may be the first after a restart."""
+        self.queues_writes = False
+        """Whether the store is known to make a write wait for another's approval."""
         self._ids = itertools.count(1)
         # Runs and xdist workers may share one server.
         self._prefix = f"s-{secrets.token_hex(5)}"
@@ -42,9 +45,16 @@ class Link:
     def new_store(self) -> str:
         return f"{self._prefix}-{next(self._ids)}"
 
+    @property
+    def barrier_wait_ms(self) -> int:
+        """How long to hold gates for calls that have not asked. A store that queues its writes pays it in full."""
+        least, calls = (2, 4) if self.queues_writes else (40, 50)
+        return max(least, round(calls * 1000 * self.seconds_per_call))
+
     def time_limit(self, calls: Sequence[WireCall], load: int) -> float:
         slept: float = sum(call["ms"] for call in calls if call["op"] == "sleep") / 1000
         slept += sum(call["gate"].get("waitMs", 0) for call in calls if call.get("gate")) / 1000
+        slept += sum(call["waitMs"] * (len(call["calls"]) + 2) for call in calls if "calls" in call) / 1000
         largest = max(map(_batch_size, calls), default=0)
         batch_allowance = _SLACK * load * self.seconds_per_call if len(calls) > 1 else 0
         return (

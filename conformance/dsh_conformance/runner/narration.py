@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from string import ascii_lowercase
+
 from dsh_conformance.oracle.model.store import writer_of
 from dsh_conformance.oracle.model.values import member
 from dsh_conformance.oracle.wording import show
@@ -10,20 +12,24 @@ from dsh_fixtures.cases import Call, Case, calls_during
 
 _SHOWN = 70
 _SHOWN_INPUTS = 3
-_TOLD_APART = ("op", "input", "write", "gate", "during", "watch", "expect", "save", "handle")
+_TOLD_APART = ("op", "input", "write", "gate", "during", "watch", "expect", "save", "handle", "reuse")
 
 
 def narrate(case: Case) -> list[str]:
     limits = limits_of(case["budgets"]) if "budgets" in case else {}
     steps = []
     for call in case["calls"]:
-        limits = limits_of(call["budgets"]) if "budgets" in call else limits
+        limits = limits_of(call["budgets"]) if "budgets" in call and call["op"] == "reopen" else limits
         steps.append("\n".join(_lines(call, limits)))
     return steps
 
 
 def _lines(call: Call, limits: dict[Layer, int]) -> list[str]:
     op = call["op"]
+    if op == "together":
+        return _side_by_side(call, limits)
+    if op == "openAnother":
+        return [f"open another store with the budgets {show(call['budgets'])}"]
     words = [f"{_who(call)}  {op}" if op in WRITES else op]
     if "input" in call:
         words.append(_input(op, call["input"], limits))
@@ -36,6 +42,8 @@ def _lines(call: Call, limits: dict[Layer, int]) -> list[str]:
         words.append("with other limits")
     if call.get("handle"):
         words.append("through a second provider")
+    if "reuse" in call:
+        words.append(f"and the caller changes the {call['reuse']}")
     if "save" in call:
         words.append(f"saved as {call['save']}")
     gate = call.get("gate", {"outcome": ALLOWED})
@@ -46,6 +54,15 @@ def _lines(call: Call, limits: dict[Layer, int]) -> list[str]:
     nested = [line for inner in calls_during(call) for line in _lines(inner, limits)]
     nested = nested if len(nested) <= 6 else [*nested[:3], f"and {len(nested) - 3} more"]
     return [" ".join(words), *(f"{when}: {line}" for line in nested)]
+
+
+def _side_by_side(step: Call, limits: dict[Layer, int]) -> list[str]:
+    answers = "all at once"
+    if "order" in step:
+        answers = f"in the order {', '.join(ascii_lowercase[position] for position in step['order'])}"
+    closing = " after close() has been called," if step.get("close") else ""
+    rows = (f"‖ {letter}. {_lines(call, limits)[0]}" for letter, call in zip(ascii_lowercase, step["calls"], strict=False))
+    return [f"at the same time, with gates that answer{closing} {answers}:", *rows]
 
 
 def _who(call: Call) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dsh_conformance.oracle.transcript import Condition, condition_of
 from dsh_fixtures.cases import Case, walk
 
 _BY_OP = {
@@ -11,6 +12,7 @@ _BY_OP = {
     "importEnvelope": {"envelope"},
     "propose": {"proposals"},
     "decide": {"proposals"},
+    "clock": {"clock"},
 }
 
 
@@ -25,6 +27,13 @@ def needs(case: Case) -> set[str]:
             needed |= _BY_OP[op]
         elif op.startswith("formats."):
             needed.add("formats")
+        if op == "together":
+            handles = {each.get("handle", 0) for each in call["calls"]}
+            needed.add("together" if len(handles) == len(call["calls"]) else "concurrency")
+        if call.get("close"):
+            needed |= {"concurrency", "persistence"}
+        if "reuse" in call:
+            needed.add("objects")
         if "damage" in call:
             needed.add("damage")
         if call.get("handle"):
@@ -34,5 +43,10 @@ def needs(case: Case) -> set[str]:
     return needed
 
 
-def has_two_writers(case: Case) -> bool:
-    return any(call.get("handle") for call in walk(case["calls"]))
+def condition_in(case: Case) -> Condition | None:
+    conditions = [condition for call in case["calls"] if (condition := condition_of(call))]
+    return "two writers" if "two writers" in conditions else next(iter(conditions), None)
+
+
+def depends_on_timing(case: Case) -> bool:
+    return any(call["op"] in ("together", "kill") for call in case["calls"])

@@ -10,8 +10,10 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from dsh_adapters.base import Breakdown
+from dsh_conformance.runner.control import controlled, needs_control
 from dsh_conformance.runner.link import Link, weight
 from dsh_conformance.runner.recovery import Recovery
 from dsh_conformance.runner.results import CaseResult, judged
@@ -39,9 +41,11 @@ class Ticket:
 
 
 class _Job:
-    def __init__(self, ticket: Ticket, case: Case) -> None:
-        self.ticket, self.case, self.script = ticket, case, Script(case)
+    def __init__(self, ticket: Ticket, case: Case, link: Link) -> None:
+        self.ticket, self.case, self.script = ticket, case, Script(case, link.barrier_wait_ms)
         self.segment = next(self.script.segments())
+        self.first_result: CaseResult | None = None
+        """Set if the case has run, and waits only for its control."""
 
     def finish(self, result: CaseResult) -> None:
         self.ticket.results.append(result)
@@ -62,7 +66,7 @@ class Pipeline:
         self._tickets: deque[Ticket] = deque()
         self._to_resend: deque[_Job] = deque()
         self._by_themselves: deque[_Job] = deque()
-        """Cases that take several messages. They run when no message is in flight."""
+        """Cases that take several messages, or a control. They run when no message is in flight."""
         self._in_flight: deque[_Message] = deque()
         self._load = 50
         self._last_response = time.monotonic()
@@ -82,7 +86,9 @@ class Pipeline:
                 self._receive()
             elif self._by_themselves:
                 job = self._by_themselves.popleft()
-                job.finish(self.recovery.note(run_case(self._link, job.case, javascript=self._javascript)))
+                run = partial(run_case, self._link, javascript=self._javascript)
+                result = controlled(job.first_result, run) if job.first_result else run(job.case)
+                job.finish(self.recovery.note(result))
 
     def abandon(self) -> None:
         """Leave the link free for other use."""
@@ -100,7 +106,7 @@ class Pipeline:
                 self._tickets.popleft().cases = None
             elif not self.recovery.rules_out(case):
                 ticket.unfinished += 1
-                job = _Job(ticket, case)
+                job = _Job(ticket, case, self._link)
                 if job.segment.is_last:
                     return job
                 self._by_themselves.append(job)
@@ -128,7 +134,12 @@ class Pipeline:
         self._adjust_pace(message.load)
         for job, store_replies in zip(message.jobs, replies, strict=True):
             job.segment.record(store_replies)
-            job.finish(self.recovery.note(judged(job.script, javascript=self._javascript)))
+            result = judged(job.script, javascript=self._javascript)
+            if needs_control(result):
+                job.first_result = result
+                self._by_themselves.append(job)
+            else:
+                job.finish(self.recovery.note(result))
 
     def _adjust_pace(self, load: int) -> None:
         now = time.monotonic()

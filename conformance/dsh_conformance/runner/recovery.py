@@ -5,12 +5,13 @@ from __future__ import annotations
 import time
 
 from dsh_adapters.base import Breakdown
-from dsh_conformance.oracle.transcript import NoReply
+from dsh_conformance.oracle.transcript import Condition, NoReply
 from dsh_conformance.runner.link import Link
-from dsh_conformance.runner.needs import has_two_writers
+from dsh_conformance.runner.needs import condition_in
 from dsh_conformance.runner.results import CaseResult, with_passing_breakdown
 from dsh_conformance.runner.single_case import run_case
 from dsh_fixtures.cases import Case
+from dsh_fixtures.ledger import CLAUSES
 
 _MOST_IN_A_ROW = 12
 _MOST_LOST_TIMEOUTS = 3
@@ -27,10 +28,10 @@ class Recovery:
         self._full_timeout = link.timeout
         self._lost_seconds = 0.0
         self._in_a_row = 0
-        self._second_writer_hangs = False
+        self._hangs_under: set[Condition] = set()
 
     def rules_out(self, case: Case) -> bool:
-        return self._second_writer_hangs and has_two_writers(case)
+        return bool(self._hangs_under) and condition_in(case) in self._hangs_under
 
     def note(self, result: CaseResult) -> CaseResult:
         self._in_a_row = self._in_a_row + 1 if result.problem else 0
@@ -63,9 +64,10 @@ class Recovery:
         result = self.note(run_case(link, case, javascript=self._javascript, call_by_call=True))
         if result.problem:
             took = time.monotonic() - started
-            if took >= link.timeout and has_two_writers(case) and result.judged:
-                self._second_writer_hangs = True
-            elif took >= link.timeout:
+            if result.timed_out and result.judged and (condition := condition_in(case)):
+                self._hangs_under.add(condition)
+            only_warns = result.judged and all(CLAUSES[clause].level == "SHOULD" for clause in result.violations)
+            if result.timed_out and not only_warns:
                 # The run can no longer pass, so further hangs are not worth the full wait.
                 link.timeout = min(
                     link.timeout, max(_SHORT_WAIT_SECONDS, _SHORT_WAIT_CALLS * link.seconds_per_call)

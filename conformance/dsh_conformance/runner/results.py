@@ -11,6 +11,7 @@ from dsh_conformance.oracle.judgement import Judgement, Violation
 from dsh_conformance.oracle.transcript import NoReply, Step
 from dsh_conformance.oracle.walk import judge_case, judge_no_reply
 from dsh_conformance.oracle.wording import outcome_of
+from dsh_conformance.runner.needs import depends_on_timing
 from dsh_conformance.runner.script import Script
 from dsh_conformance.vocabulary import Json
 from dsh_fixtures.cases import Case
@@ -36,6 +37,9 @@ class CaseResult:
     """Where the case did not go as its author expected, though the protocol allows what the store did."""
     is_cut_short: bool = False
     """Whether calls were left out, for want of a saved value."""
+    by_chance: bool = False
+    """Whether the outcome of the case depends on timing."""
+    orders: list[tuple[int | None, list[int]]] = field(default_factory=list)
     checksum: int = 0
     """Of the case, to tell whether two runs generated the same ones."""
 
@@ -46,6 +50,8 @@ class CaseResult:
             calls=judgement.calls,
             tested=list(judgement.tested),
             violations=judgement.violations,
+            by_chance=depends_on_timing(case),
+            orders=list(judgement.orders.items()),
             obstacles=judgement.obstacles,
             checksum=zlib.crc32(ascii(case).encode()),
             codes=list(judgement.codes),
@@ -81,7 +87,7 @@ def _mismatch(steps: list[Step]) -> str:
             if not ({"ok"} if outcome == "success" else {outcome, "error"}).intersection(expected):
                 wanted = " or ".join(expected)
                 return f"call {step.index + 1} expects {wanted} but gave {outcome}, which the protocol allows"
-        if step.during and (nested := _mismatch(step.during)):
+        if nested := _mismatch(step.during + step.together):
             return nested
     return ""
 

@@ -6,8 +6,8 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Any
 
-from dsh_conformance.oracle.transcript import AUDIT_EVERYTHING, Step
-from dsh_conformance.runner.needs import has_two_writers
+from dsh_conformance.oracle.transcript import AUDIT_EVERYTHING, Step, condition_of
+from dsh_conformance.runner.needs import condition_in
 from dsh_conformance.vocabulary import LAYERS, ROOMY_LIMIT, Json, Reply, WireCall, budgets_of
 from dsh_fixtures.cases import Call, Case, calls_during
 
@@ -21,6 +21,7 @@ _READS: dict[str, Call] = {
 _CHANGE_NOTHING = frozenset(
     {
         "sleep",
+        "clock",
         "listEntries",
         "budgets",
         "auditList",
@@ -43,6 +44,7 @@ class Segment:
     slots: list[tuple[Step, str]] = field(default_factory=list)
     kill_after_ms: float | None = None
     is_last: bool = False
+    is_for_another_store: bool = False
 
     def add(self, call: WireCall, step: Step, slot: str) -> None:
         self.calls.append(call)
@@ -56,6 +58,9 @@ class Segment:
                 setattr(step, slot, reply)
             if slot == "reply" and "gate" in step.call and reply.get("approvals"):
                 _record_calls_during(step, reply["approvals"][0].get("during"))
+            if slot == "reply" and call["op"] == "together" and isinstance(reply.get("result"), list):
+                pairs = zip(step.call["calls"], reply["result"], strict=True)
+                step.together = [Step(each, step.index, its_reply) for each, its_reply in pairs]
 
 
 def _record_calls_during(step: Step, replies: list[Reply] | None) -> None:
@@ -79,6 +84,8 @@ def _on_the_wire(step: Step) -> WireCall:
     call: Json = {name: value for name, value in step.call.items() if name not in _FOR_THE_RUNNER}
     if "gate" in call and call["gate"].get("during"):
         call["gate"] = {**call["gate"], "during": _during_approval(step)[1].calls}
+    if "calls" in call:
+        call["calls"] = [_on_the_wire(Step(each, step.index)) for each in call["calls"]]
     return call
 
 
@@ -106,13 +113,15 @@ def _filled(value: Any, saved: Json) -> Any:
 
 
 class Script:
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, wait_ms: int = 100) -> None:
+        """`wait_ms` is how long gates are held for calls that have neither asked nor finished."""
         self.case = case
+        self._wait_ms = wait_ms
         self.steps: list[Step] = []
         self.cut_short = ""
         """Why some calls were not made."""
         self._segment = Segment()
-        self._two_writers = has_two_writers(case)
+        self._two_writers = condition_in(case) == "two writers"
         self._second_is_open = False
         self._opening: Call = {"op": "open"}
         if not case.get("bare"):
@@ -141,11 +150,17 @@ class Script:
                     break
             if call["op"] == "kill":
                 yield from self._kill(call, index)
+            elif call["op"] == "openAnother":
+                yield from self._open_another(call, index)
             else:
                 self._call(call, index)
             if "save" in call:
                 saving[call["save"]] = self.steps[-1]
         self._finish(has_store)
+        if any(call["op"] == "openAnother" for call in calls):
+            yield self._take()
+            self._segment.is_for_another_store = True
+            self._segment.add({"op": "destroy"}, self.steps[-1], "")
         self._segment.is_last = True
         yield self._take()
 
@@ -158,9 +173,12 @@ class Script:
         if op == "reopen":
             self._reopen(call, index)
             return
-        if self._two_writers and not self._second_is_open and has_two_writers({"id": "", "calls": [call]}):
+        if self._two_writers and not self._second_is_open and condition_of(call) == "two writers":
             self._second_is_open = True
             self._plain(Step({**self._opening, "handle": 1}, index))
+        if op == "together":
+            self._together(call, index)
+            return
         step = self._plain(Step(call, index))
         if op in _CONVERSIONS:
             self._watch(step)
@@ -171,6 +189,24 @@ class Script:
             self._watch(step)
         elif op in _ALWAYS_LISTED:
             self._segment.add(_READS["entries"], step, "entries")
+
+    def _together(self, call: Call, index: int | None) -> None:
+        if not self._two_writers and self.steps[-1].call.get("watch") is False:
+            for read in _READS.values():
+                self._plain(Step(read, self.steps[-1].index))
+        step = self._plain(Step({"waitMs": self._wait_ms, **call}, index))
+        if call.get("close"):
+            self._open(Step({"op": "reopen"}, index))
+        elif not self._two_writers:
+            self._watch(step)
+
+    def _open_another(self, call: Call, index: int) -> Generator[Segment, None, None]:
+        if self._segment.calls:
+            yield self._take()
+        self.steps.append(step := Step(call, index))
+        self._segment.is_for_another_store = True
+        self._segment.add({"op": "open", "budgets": call["budgets"]}, step, "reply")
+        yield self._take()
 
     def _plain(self, step: Step) -> Step:
         self.steps.append(step)

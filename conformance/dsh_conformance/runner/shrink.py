@@ -8,10 +8,13 @@ from typing import Any, TypeVar, cast
 
 from dsh_conformance.oracle.judgement import Violation
 from dsh_conformance.runner.link import weight
+from dsh_conformance.runner.needs import depends_on_timing
 from dsh_conformance.runner.results import CaseResult
 from dsh_fixtures.cases import Call, Case
 from dsh_fixtures.clause_ids import ClauseId
 
+_TRIES = 3
+"""How often a case that depends on timing is run, before it is taken to pass."""
 _OPTIONAL_INPUTS = ("tags", "source", "agentKey", "limit")
 
 
@@ -29,7 +32,7 @@ def as_finding(case: Case) -> Case:
         call = _without(call, "expect")
         if call.get("gate", {}).get("during"):
             call["gate"] = {**call["gate"], "during": [bare(nested) for nested in call["gate"]["during"]]}
-        return call
+        return {**call, "calls": [bare(each) for each in call["calls"]]} if "calls" in call else call
 
     return {**_without(case, "about", "clauses"), "calls": [bare(call) for call in case["calls"]]}
 
@@ -44,17 +47,30 @@ def _shorter(items: list[Any]) -> Iterator[list[Any]]:
 
 
 def _simpler(call: Call) -> Iterator[Call]:
-    for name in ("watch", "gate", "options"):
+    for name in ("watch", "gate", "options", "order"):
         if name in call:
             yield _without(call, name)
     if during := call.get("gate", {}).get("during"):
         for calls in ([], *_shorter(during), *_with_one_simpler(during)):
             yield {**call, "gate": {**call["gate"], "during": calls}}
+    if "calls" in call:
+        yield from _with_fewer_together(call)
+        for calls in _with_one_simpler(call["calls"]):
+            yield {**call, "calls": calls}
     given = call.get("input")
     if call["op"] == "seed" and isinstance(given, list) and len(given) == 1:
         yield {**call, "op": "add", "input": given[0]}
     for simpler in _simpler_inputs(call["op"], given):
         yield {**call, "input": simpler}
+
+
+def _with_fewer_together(step: Call) -> Iterator[Call]:
+    for kept in _shorter(list(range(len(step["calls"])))):
+        if len(kept) > 1:
+            fewer: Call = {**step, "calls": [step["calls"][position] for position in kept]}
+            if "order" in step:
+                fewer["order"] = [kept.index(position) for position in step["order"] if position in kept]
+            yield fewer
 
 
 def _simpler_inputs(op: str, given: object) -> Iterator[object]:
@@ -108,7 +124,8 @@ class Shrinker:
         if self._effort <= 0 or time.monotonic() > self._deadline:
             return False
         self._effort -= weight(case["calls"])
-        violation = self._run(case).violations.get(self._clause)
+        tries = (self._run(case).violations.get(self._clause) for _ in range(_TRIES if depends_on_timing(case) else 1))
+        violation = next(filter(None, tries), None)
         if violation:
             self.case, self.violation = case, violation
         return violation is not None

@@ -6,8 +6,9 @@ import time
 
 from dsh_adapters.base import Breakdown
 from dsh_conformance.oracle.transcript import NoReply
+from dsh_conformance.runner.control import controlled
 from dsh_conformance.runner.link import Link
-from dsh_conformance.runner.needs import has_two_writers
+from dsh_conformance.runner.needs import condition_in
 from dsh_conformance.runner.results import CaseResult, judged, unanswered, with_passing_breakdown
 from dsh_conformance.runner.script import Script, Segment
 from dsh_conformance.vocabulary import Reply
@@ -16,13 +17,16 @@ from dsh_fixtures.cases import Case
 
 def run_case(link: Link, case: Case, *, javascript: bool, call_by_call: bool = False) -> CaseResult:
     """After a breakdown the adapter is restarted, and the result says what happened."""
-    return play(link, case, javascript=javascript, call_by_call=call_by_call)[1]
+    def run(each: Case) -> CaseResult:
+        return play(link, each, javascript=javascript, call_by_call=call_by_call)[1]
+
+    return controlled(run(case), run)
 
 
 def play(
     link: Link, case: Case, *, javascript: bool, call_by_call: bool = False
 ) -> tuple[Script, CaseResult]:
-    script, store = Script(case), link.new_store()
+    script, store = Script(case, link.barrier_wait_ms), link.new_store()
     for segment in script.segments():
         if segment.kill_after_ms is not None:
             link.kill_during(store, segment.calls, segment.kill_after_ms)
@@ -31,7 +35,7 @@ def play(
         started = time.monotonic()
         try:
             for calls in ([call] for call in segment.calls) if call_by_call else [segment.calls]:
-                replies += link.exchange(store, calls)
+                replies += link.exchange(f"{store}-b" if segment.is_for_another_store else store, calls)
         except Breakdown as breakdown:
             waited = time.monotonic() - started
             link.adapter.restart()
@@ -50,12 +54,13 @@ def play(
 def _event(case: Case, segment: Segment, position: int | None, breakdown: Breakdown) -> NoReply:
     """`position` is that of the call which got no reply, if it is known."""
     if position is None and len(segment.calls) > 1:
-        return NoReply(None, "a call in this case", str(breakdown))
+        return NoReply(None, "a call in this case", str(breakdown), breakdown.timed_out, condition_in(case))
     (step, slot), op = segment.slots[position or 0], segment.calls[position or 0]["op"]
     return NoReply(
         step.index,
         op if slot == "reply" else f"{op} (with {step.call['op']})",
         str(breakdown),
-        waits_for_other_writer=breakdown.timed_out and has_two_writers(case),
+        timed_out=breakdown.timed_out,
+        condition=condition_in(case),
         opens_after_kill=op == "open" and step.call["op"] == "kill",
     )

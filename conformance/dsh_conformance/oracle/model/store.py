@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dsh_conformance.oracle.model.text import hits, spelled_alike, units
@@ -72,6 +73,11 @@ class Model:
     last_writes: dict[str, tuple[str, object]] = field(default_factory=dict)
     """By entry id, the op and the input of the write that gave the entry its text."""
     unlisted: Unlisted = field(default_factory=Unlisted)
+
+    def copy(self) -> Model:
+        """A model that can be changed by itself. Entries are shared, since none is ever changed in place."""
+        unlisted = replace(self.unlisted, by_entry=dict(self.unlisted.by_entry))
+        return Model(**{name: copy(value) for name, value in vars(self).items()} | {"unlisted": unlisted})
 
     def texts(self, layer: Layer) -> list[str]:
         track, scope = layer

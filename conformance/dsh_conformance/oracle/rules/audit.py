@@ -63,9 +63,10 @@ def _check_new_rows(judge: Judge, new: list[Row]) -> None:
         touched = {entry["id"] for written in unread.written for entry in written.entries}
         # A row with no entry id may be the summary of a write that did succeed.
         touched |= {None} if touched else set()
-        trail.left_by_failures += [
-            (unread.failed_steps[-1], row) for row in spare if row["entryId"] not in touched
-        ]
+        # A write that lost a race may have had the same entry as the one that won.
+        sessions = [None, *(written.session for written in unread.written)]
+        stray = [row for row in spare if row["entryId"] not in touched or row["sessionId"] not in sessions]
+        trail.left_by_failures += [(unread.failed_steps[-1], row) for row in stray]
     elif unread.written:
         trail.success_kinds.update(
             (row["action"], row["outcome"]) for row in new if row["action"] in CORE_WRITES

@@ -14,7 +14,7 @@ from dsh_conformance.oracle.model.text import units
 from dsh_conformance.oracle.model.values import is_integer
 from dsh_conformance.oracle.rules import shapes
 from dsh_conformance.oracle.wording import describe, show
-from dsh_conformance.vocabulary import LAYERS, Json, Layer, Reply
+from dsh_conformance.vocabulary import LAYERS, Entry, Json, Layer, Reply
 from dsh_fixtures.clause_ids import ClauseId
 
 ROW = shapes.Shape("budgetRow", "a budget row", "budget.report")
@@ -34,9 +34,19 @@ def predict_failures(model: Model, prediction: Prediction) -> None:
 
 def check_within_limits(judge: Judge, prediction: Prediction) -> None:
     for charge in prediction.charges:
-        used, limit = judge.model.used(charge.layer), judge.model.limits[charge.layer]
-        if used > max(limit, charge.used):
-            judge.fail("budget.hard", f"{'/'.join(charge.layer)} holds at most {limit}", used)
+        _check_growth(judge, charge.layer, charge.used, judge.model.used(charge.layer))
+
+
+def _check_growth(judge: Judge, layer: Layer, before: int, after: int) -> None:
+    limit = judge.model.limits[layer]
+    if after > max(limit, before):
+        judge.fail("budget.hard", f"{'/'.join(layer)} holds at most {limit}", after)
+
+
+def check_listed_use(judge: Judge, listed: dict[str, Entry] | None) -> None:
+    """No layer has grown past its limit, though it is not known by which write."""
+    for layer in LAYERS:
+        _check_growth(judge, layer, judge.model.used(layer), Model(entries=listed or {}).used(layer))
 
 
 def forbidding_success(model: Model, attempt: Attempt, reason: Refusal) -> Iterator[ClauseId]:

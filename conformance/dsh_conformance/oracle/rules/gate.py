@@ -33,8 +33,7 @@ def check_asking(judge: Judge, attempt: Attempt) -> None:
     request, before = attempt.request, attempt.before
     refusals = request.refusals + before.refusals
     _check_not_asked_in_vain(judge, attempt, refusals)
-    if len(attempt.approvals) > 1 and attempt.answer != ALLOWED:
-        judge.fail("gate.once", "the gate's first answer stands", Phrase("it was asked again"))
+    _check_answer_stands(judge, attempt)
     for first in attempt.approvals[:1]:
         visibility.check_no_leak(judge, request, first.get("payload"), "the approval payload")
         # A store that was going to refuse the write anyway may have no targets to show.
@@ -42,6 +41,21 @@ def check_asking(judge: Judge, attempt: Attempt) -> None:
         if not is_doomed and (request.items or request.matches):
             sure = [found.sure[0] for found in before.hits if len(found.sure) == 1 == len(found.possible)]
             _check_payload(judge, request, first, sure)
+
+
+def check_asking_among_others(judge: Judge, attempt: Attempt) -> None:
+    """It is not known what the store held when this write asked, but for targets that never changed."""
+    request, outcome = attempt.request, outcome_of(attempt.step.reply)
+    _check_answer_stands(judge, attempt)
+    if attempt.approvals and not request.refusals and outcome in ("success", "WRITE_DENIED"):
+        pairs = zip(attempt.before.hits, attempt.after.hits, strict=True) if outcome == "success" else ()
+        steady = [first.sure[0] for first, last in pairs if len(first.sure) == 1 and first.sure == last.possible]
+        _check_payload(judge, request, attempt.approvals[0], steady)
+
+
+def _check_answer_stands(judge: Judge, attempt: Attempt) -> None:
+    if len(attempt.approvals) > 1 and attempt.answer != ALLOWED:
+        judge.fail("gate.once", "the gate's first answer stands", Phrase("it was asked again"))
 
 
 def _check_not_asked_in_vain(judge: Judge, attempt: Attempt, refusals: list[Refusal]) -> None:
@@ -161,7 +175,7 @@ def check_failed_closed(judge: Judge, attempt: Attempt) -> None:
 
 
 def allows_any_failure(attempt: Attempt) -> bool:
-    return broke(attempt) or (attempt.answer == ALLOWED and _target_moved(attempt))
+    return broke(attempt) or (bool(attempt.approvals) and attempt.answer == ALLOWED and _target_moved(attempt))
 
 
 def _target_moved(attempt: Attempt) -> bool:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection
 from itertools import pairwise
 
 from dsh_conformance.oracle.judgement import MALFORMED, Judge, LostTrack
 from dsh_conformance.oracle.model.query import Query, QueryHits
 from dsh_conformance.oracle.model.request import Refusal
-from dsh_conformance.oracle.model.values import UNKNOWN
+from dsh_conformance.oracle.model.store import Model
+from dsh_conformance.oracle.model.values import UNKNOWN, member
 from dsh_conformance.oracle.rules import audit, listing, match, shapes, visibility
 from dsh_conformance.oracle.transcript import Step
 from dsh_conformance.oracle.wording import Phrase, difference, outcome_of, show
@@ -21,27 +23,32 @@ _NO_LAYER = Refusal("query.input", "INVALID_INPUT", "the track or the scope is u
 
 
 def check_query(judge: Judge, step: Step) -> None:
-    query, reply = Query(step.call), step.reply
-    if query.names_no_layer:
-        shapes.check_code(judge, _NO_LAYER, reply)
-    found, shown = QueryHits({}, {}, 0), None
-    if "result" in reply:
-        found = query.search(judge.model)
-        shown = _check_page(judge, query, found, reply["result"])
-        if query.session and not (query.may_fail_anyhow or query.may_be_refused):
-            audit.expect_recall(judge, query.session)
-    elif not query.may_fail_anyhow:
-        open_codes = {"INVALID_INPUT"} if query.may_be_refused else set()
-        if outcome_of(reply) not in open_codes:
-            shapes.fail_valid_call(judge, open_codes, reply)
+    must_count, may_count = check_reply(judge, step)
     listed = listing.read_listing(judge, step.entries)
     if listed is None:
         raise LostTrack
-    shown_ids = {entry["id"] for entry in shown or ()}
-    is_unreadable = shown is None and "result" in reply
-    may_count = judge.model.entries.keys() if is_unreadable else found.possible.keys() | shown_ids
-    _check_recalls(judge, listed, shown_ids if query.text and not query.hits_are_open else set(), may_count)
+    _check_recalls(judge, listed, must_count, may_count)
     listing.check_entries(judge, listed, "query.read-only")
+
+
+def check_reply(judge: Judge, step: Step) -> tuple[Collection[str], Collection[str]]:
+    """Return the ids of the entries that have to gain a recall, and of those that may."""
+    query, reply = Query(step.call), step.reply
+    if query.names_no_layer:
+        shapes.check_code(judge, _NO_LAYER, reply)
+    if "result" not in reply:
+        open_codes = {"INVALID_INPUT"} if query.may_be_refused else set()
+        if not query.may_fail_anyhow and outcome_of(reply) not in open_codes:
+            shapes.fail_valid_call(judge, open_codes, reply)
+        return (), ()
+    found = query.search(judge.model)
+    shown = _check_page(judge, query, found, reply["result"])
+    if query.session and not (query.may_fail_anyhow or query.may_be_refused):
+        audit.expect_recall(judge, query.session)
+    if shown is None:
+        return (), judge.model.entries.keys()
+    ids = {entry["id"] for entry in shown}
+    return ids if query.text and not query.hits_are_open else (), found.possible.keys() | ids
 
 
 def check_listing(judge: Judge, reply: Reply) -> None:
@@ -185,3 +192,19 @@ def _check_one_more(judge: Judge, before: Entry, counters: Entry) -> None:
         times = (entry["createdAt"] for entry in judge.model.entries.values())
         moved = any(isinstance(created, int) and created > earlier for created in times)
         judge.check("query.recall", not moved, f"lastRecalled is later than {earlier}", time)
+
+
+def check_recalls_of_several(judge: Judge, start: Model, calls: list[Step], listed: dict[str, Entry]) -> None:
+    """After queries that ran at the same time, each has counted what it returned. Then update the model."""
+    asked = [step for step in calls if step.call["op"] == "query"]
+    pages = [member(step.reply.get("result"), "entries") for step in asked if Query(step.call).text]
+    returned = Counter(str(member(entry, "id")) for page in pages if isinstance(page, list) for entry in page)
+    stored = judge.model.entries
+    for entry_id in stored.keys() & listed.keys() if asked else ():
+        entry, first = listed[entry_id], start.entries.get(entry_id, {"recallCount": 0, "version": 1})
+        stored[entry_id] = {**stored[entry_id], **{name: entry[name] for name in _COUNTERS}}
+        # A replace may reset the counters.
+        if entry["version"] == first["version"]:
+            least, most = first["recallCount"] + returned[entry_id], first["recallCount"] + len(asked)
+            expected = f"{show(entry['text'], 60)} has been recalled {least} times or more, and at most {most}"
+            judge.check("query.recall", least <= entry["recallCount"] <= most, expected, entry["recallCount"])

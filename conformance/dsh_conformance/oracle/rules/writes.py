@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from dsh_conformance.oracle.judgement import Judge, LostTrack
 from dsh_conformance.oracle.model.attempt import Attempt, Change
 from dsh_conformance.oracle.model.pairing import paired
 from dsh_conformance.oracle.model.request import Request
-from dsh_conformance.oracle.model.store import Model, Writer
+from dsh_conformance.oracle.model.store import Model, Writer, layer_of
 from dsh_conformance.oracle.model.tags import rule_on_tags
-from dsh_conformance.oracle.model.text import tidied
+from dsh_conformance.oracle.model.text import tidied, units
 from dsh_conformance.oracle.model.values import member
 from dsh_conformance.oracle.rules import budgets, entries, listing, shapes
 from dsh_conformance.oracle.transcript import Step
 from dsh_conformance.oracle.wording import Phrase, show
-from dsh_conformance.vocabulary import Entry
+from dsh_conformance.vocabulary import LAYERS, WRITES, Entry, Json, Layer
 from dsh_fixtures.clause_ids import ClauseId
 
 _EFFECTS: dict[str, ClauseId] = {
@@ -102,12 +104,31 @@ def _check_replaced(judge: Judge, request: Request, old: Entry, change: Change) 
 
 
 def check_usage(judge: Judge, attempt: Attempt) -> None:
-    request, result = attempt.request, attempt.step.reply["result"]
-    if request.layer and request.op not in _BATCHES and shapes.has_member(judge, result, "usage"):
+    for lenient, layer, row in _usage_of(judge, attempt.step):
+        budgets.check_row(lenient, layer, row)
+
+
+def check_usage_at_some_moment(judge: Judge, start: Model, calls: list[Step]) -> None:
+    """Among other writes, a `usage` may count any of them and leave out any."""
+    succeeded = [step for step in calls if step.call["op"] in WRITES and "result" in step.reply]
+    changes = [shapes.read_change(judge, step.call["op"], step.reply["result"]) for step in succeeded]
+    for lenient, layer, row in (usage for step in succeeded for usage in _usage_of(judge, step)):
+        possible = {start.used(layer)}
+        for change in filter(None, changes):
+            gone, made = (units("".join(e["text"] for e in side if layer_of(e) == layer)) for side in change)
+            possible |= {used + made - gone for used in possible}
+        lenient.check("write.usage", row["used"] in possible, f"used is one of {sorted(possible)}", row["used"])
+
+
+def _usage_of(judge: Judge, step: Step) -> Iterator[tuple[Judge, Layer, Json]]:
+    given, result = step.call.get("input"), step.reply["result"]
+    if step.call["op"] in _BATCHES or not isinstance(result, dict) or not isinstance(given, dict):
+        return
+    if (given.get("track"), given.get("scope")) in LAYERS and shapes.has_member(judge, result, "usage"):
         # No source gives its shape or its moment, so nothing that is wrong with it breaks a MUST.
         lenient = judge.under(lambda _: "write.usage")
         for row in shapes.records(lenient, budgets.ROW, [result["usage"]], "`usage`") or ():
-            budgets.check_row(lenient, request.layer, row)
+            yield lenient, layer_of(given), row
 
 
 def forbidding_refusal(model: Model, request: Request) -> list[ClauseId]:
@@ -153,6 +174,10 @@ def check_effect(judge: Judge, attempt: Attempt, change: Change) -> None:
 
 def check_nothing_changed(judge: Judge, step: Step) -> None:
     check_entries_after(judge, step, "write.atomic")
+
+
+def check_entries_after_several(judge: Judge, listed: dict[str, Entry]) -> None:
+    listing.check_entries(judge, listed, "write.atomic")
 
 
 def check_unknown_effect(judge: Judge, attempt: Attempt) -> None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from dsh_conformance.oracle.judgement import Judge
+from dsh_conformance.oracle.model.attempt import Change
 from dsh_conformance.oracle.rules import listing, shapes
 from dsh_conformance.oracle.transcript import NoReply, Step
 from dsh_conformance.oracle.wording import Phrase, show
@@ -15,8 +17,7 @@ def check_case(judge: Judge, steps: list[Step]) -> None:
     """The runner ends such a case by closing both providers and opening the store again."""
     model = judge.model
     last = next(step for step in reversed(steps) if step.call["op"] == "reopen")
-    texts: dict[str, str | None] = {}
-    writing_handles = set()
+    changes, writing_handles = [], set()
     for step in _as_they_ended(steps):
         if "budgets" in step.call:
             model.limits = limits_of(step.call["budgets"])
@@ -25,8 +26,8 @@ def check_case(judge: Judge, steps: list[Step]) -> None:
             if change is None:
                 return
             writing_handles.add(step.call.get("handle", 0))
-            texts.update({entry["id"]: None for entry in change.gone})
-            texts.update({entry["id"]: entry["text"] for entry in change.made})
+            changes.append(change)
+    texts = _last_texts(judge, changes)
     if not shapes.succeeded(judge, "opening the store again", last.reply, "store.two-writers"):
         return
     if last.entries is None or not shapes.succeeded(judge, "listEntries", last.entries, "store.two-writers"):
@@ -48,14 +49,28 @@ def check_case(judge: Judge, steps: list[Step]) -> None:
         judge.cannot_test("store.two-writers", "the store lets only one provider write at a time")
 
 
+def _last_texts(judge: Judge, changes: list[Change]) -> dict[str, str | None]:
+    """By entry id, the text that no write has taken away, or None. Each can be taken away only once."""
+    taken = Counter((entry["id"], entry["version"]) for change in changes for entry in change.gone)
+    texts: dict[str, str | None] = {entry_id: None for entry_id, _ in taken}
+    for change in changes:
+        texts.update({e["id"]: e["text"] for e in change.made if (e["id"], e["version"]) not in taken})
+        for entry in change.gone:
+            if taken[entry["id"], entry["version"]] > 1 and not judge.judgement.has_malformed_fields:
+                expected = f"one write acts on the entry {show(entry['text'])}"
+                judge.fail("store.two-writers", expected, Phrase("two did, and both were acknowledged"))
+    return texts
+
+
 def check_no_reply(judge: Judge, event: NoReply) -> bool:
     """To make a second provider wait for the first is no fault of the core. Return whether that happened."""
-    if event.waits_for_other_writer:
+    waits = event.timed_out and event.condition == "two writers"
+    if waits:
         judge.fail("store.two-writers", event.expectation, Phrase(event.cause))
-    return event.waits_for_other_writer
+    return waits
 
 
 def _as_they_ended(steps: list[Step]) -> Iterator[Step]:
     for step in steps:
-        yield from _as_they_ended(step.during)
+        yield from _as_they_ended(step.during + step.together)
         yield step

@@ -1,0 +1,61 @@
+"""The rule on calls that run at the same time: what they did is what they would have done in some order."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from dsh_conformance.oracle.judgement import Judge, Violation
+from dsh_conformance.oracle.transcript import Step
+from dsh_conformance.oracle.wording import Phrase, outcome_of
+from dsh_fixtures.clause_ids import ClauseId
+from dsh_fixtures.ledger import CLAUSES
+
+CLAUSE: ClauseId = "concurrency.order"
+_AREAS_ABOUT_STATE = ("Matching", "Writes", "Visibility", "Budgets", "Queries")
+_EXPECTED = "the results of these calls in some order"
+
+
+class NearMiss(NamedTuple):
+    """The longest start of an order that fits, and what goes wrong next."""
+
+    order: list[int]
+    position: int | None
+    """The call that does not fit. None if all do, and the entries afterwards do not."""
+    violations: Mapping[ClauseId, Violation]
+
+    def completed(self, count: int) -> list[int]:
+        return list(dict.fromkeys([*self.order, *([] if self.position is None else [self.position]), *range(count)]))
+
+
+def depends_on_order(clause: ClauseId) -> bool:
+    return CLAUSES[clause].area in _AREAS_ABOUT_STATE or CLAUSES[clause].capability == "interleaving"
+
+
+def fail_no_order(judge: Judge, calls: list[Step], nearest: NearMiss) -> None:
+    violation = next(iter(nearest.violations.values()))
+    start = f"after {', '.join(ascii_lowercase[at] for at in nearest.order)}" if nearest.order else "at the start"
+    subject = "the store" if nearest.position is None else ascii_lowercase[nearest.position]
+    why = f"{start}, {subject} should show: {violation.expected}; it shows: {violation.actual}"
+    judge.fail(CLAUSE, _EXPECTED, Phrase(f"{_outcomes(calls)}. No order fits. In the nearest, {why}"))
+
+
+def check_nothing_broke(judge: Judge, calls: list[Step], known: Collection[ClauseId]) -> None:
+    """An order may explain the entries while a call takes another's approval, or leaves the wrong rows."""
+    violations = judge.judgement.violations
+    judge.test(CLAUSE)
+    for clause in [clause for clause in violations if clause not in known and CLAUSES[clause].level == "MUST"]:
+        why = f"In any order {clause} asks for: {violations[clause].expected}; the store shows: {violations[clause].actual}"
+        judge.fail(CLAUSE, _EXPECTED, Phrase(f"{_outcomes(calls)}. {why}"))
+
+
+def is_no_race(together: Collection[ClauseId], one_by_one: Collection[ClauseId]) -> bool:
+    """Whether the clauses that the calls break one by one account for those that they break together."""
+    musts = {clause for clause in one_by_one if CLAUSES[clause].level == "MUST"}
+    named = {clause for clause in together if CLAUSES[clause].level == "MUST"} - {CLAUSE}
+    return any(map(depends_on_order, musts)) or (bool(named) and named <= musts)
+
+
+def _outcomes(calls: list[Step]) -> str:
+    return ", ".join(f"{letter}: {outcome_of(step.reply)}" for letter, step in zip(ascii_lowercase, calls, strict=False))
