@@ -1,6 +1,7 @@
 """The source stays filed so that a newcomer can find a rule."""
 
 import ast
+import re
 from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -89,3 +90,11 @@ def test_there_is_no_import_cycle():
     graph = {module: set(imports_of(nodes)) for module, nodes in nodes_by_module().items()}
     assert f"{RULES}.shapes" in graph[f"{RULES}.gate"]
     TopologicalSorter(graph).prepare()
+
+
+def test_no_file_has_a_name_that_windows_reserves():
+    paths = [path for package in ROOT.glob("*/dsh_*/") for path in package.rglob("*")]
+    assert paths
+    assert [
+        path for path in paths if re.fullmatch(r"(?i)(nul|con|prn|aux|com\d|lpt\d)(\..*)?", path.name)
+    ] == []

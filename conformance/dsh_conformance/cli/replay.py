@@ -17,7 +17,6 @@ from dsh_fixtures.cases import Case, walk
 from dsh_reports import terminal
 from dsh_reports.text import printable
 
-
 _TRIES = 50
 
 
@@ -31,7 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_store_arguments(parser)
     parser.add_argument("--impl-strict", action="store_true", help="any SHOULD clause fails too")
     parser.add_argument(
-        "--tries", type=_count, default=_TRIES, metavar="N", help=f"how often to run a case that depends on timing (default: {_TRIES})"
+        "--tries",
+        type=_count,
+        default=_TRIES,
+        metavar="N",
+        help=f"how often to run a case that depends on timing (default: {_TRIES})",
     )
     parser.add_argument(
         "paths", nargs="+", type=Path, metavar="FILE", help="a case file, or a folder of them"
@@ -64,7 +67,9 @@ def run(args: argparse.Namespace) -> int:
     for line in mismatches + unproven:
         print(printable(line))
     print(f"cases judged: {report['totals']['cases']}; clauses broken: {len(report['findings'])}")
-    if any(map(session.fails, session.tally.failures)) or any(_fails(session, each) for each in results.values()):
+    if any(map(session.fails, session.tally.failures)) or any(
+        _fails(session, each) for each in results.values()
+    ):
         return 1
     if unproven or not report["run"]["finished"] or any(result.is_cut_short for result in results.values()):
         return CANNOT_RUN

@@ -51,7 +51,11 @@ class _Race:
 
 def _last_room(race: _Race, size: int) -> list[Call]:
     """Each write fits by itself, and not all of them do."""
-    ops = [race.random.choice(_GROWING)] * size if race.random.random() < 0.6 else race.random.choices(_GROWING, k=size)
+    ops = (
+        [race.random.choice(_GROWING)] * size
+        if race.random.random() < 0.6
+        else race.random.choices(_GROWING, k=size)
+    )
     writes = [race.on_own_target(op, growth=_SIZE) for op in ops]
     race.limit = len(race.stored or [race.target()]) * _SIZE + race.random.randrange(1, size) * _SIZE + 5
     return writes
@@ -62,7 +66,14 @@ def _one_target(race: _Race, size: int) -> list[Call]:
     ops = [random.choice(_MATCHING)] * size if random.random() < 0.5 else random.choices(_MATCHING, k=size)
     # If each new text still holds the match, every write succeeds, and each has to build on the last.
     lead = f"{target} " if random.random() < 0.3 else ""
-    return [race.write(op, random.sample([target, race.target()], 2) if op == "consolidate" else [target], race.text(lead=lead)) for op in ops]
+    return [
+        race.write(
+            op,
+            random.sample([target, race.target()], 2) if op == "consolidate" else [target],
+            race.text(lead=lead),
+        )
+        for op in ops
+    ]
 
 
 def _own_targets(race: _Race, size: int) -> list[Call]:
@@ -74,8 +85,13 @@ def _other_layers(race: _Race, size: int) -> list[Call]:
 
 
 def _equal_payloads(race: _Race, size: int) -> list[Call]:
-    first, is_one_session = race.on_own_target(race.random.choice(("add", *CORE_WRITES))), race.random.random() < 0.5
-    return [first.copy() if is_one_session else {**first, "write": race.writer()} for _ in range(min(size, 4))]
+    first, is_one_session = (
+        race.on_own_target(race.random.choice(("add", *CORE_WRITES))),
+        race.random.random() < 0.5,
+    )
+    return [
+        first.copy() if is_one_session else {**first, "write": race.writer()} for _ in range(min(size, 4))
+    ]
 
 
 def _reads_among_writes(race: _Race, size: int) -> list[Call]:
@@ -103,12 +119,18 @@ def race_case(seed: int, number: int, capabilities: Collection[str]) -> Case:
         denial = random.choice(DENIALS)
         for call in random.sample(writes, random.randint(1, max(1, len(writes) // 2))):
             call["gate"] = {"outcome": denial}
-    step = calls.together(together, random.sample(range(len(together)), len(together)) if random.random() < 0.35 else None)
+    step = calls.together(
+        together, random.sample(range(len(together)), len(together)) if random.random() < 0.35 else None
+    )
     # What the race left behind, in a lock or in a file, shows in the next call.
     reopens = "persistence" in capabilities and random.random() < 0.5
     last: Call = {"op": "reopen"} if reopens else race.write("add", [], "end")
     limits = {**dict.fromkeys(LAYERS, ROOMY_LIMIT), race.layer: race.limit}
-    return {"id": f"race/{seed}-{number}", "budgets": budgets_of(limits), "calls": [race.setting_up(), step, last]}
+    return {
+        "id": f"race/{seed}-{number}",
+        "budgets": budgets_of(limits),
+        "calls": [race.setting_up(), step, last],
+    }
 
 
 def two_writers_case(seed: int, number: int) -> Case:
@@ -116,7 +138,10 @@ def two_writers_case(seed: int, number: int) -> Case:
     random, serials = Random(f"two writers {seed} {number}"), count()
     races = [_Race(random, layer, serials) for layer in LAYERS]
     kind = (_last_room, _one_target, _own_targets)[number % 3]
-    steps = [calls.together([first, {**second, "handle": 1}]) for first, second in (kind(race, 2) for race in races)]
+    steps = [
+        calls.together([first, {**second, "handle": 1}])
+        for first, second in (kind(race, 2) for race in races)
+    ]
     return {
         "id": f"two-writers/{seed}-{number}",
         "budgets": budgets_of({race.layer: race.limit for race in races}),

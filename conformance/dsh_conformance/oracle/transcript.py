@@ -35,7 +35,9 @@ class Step:
                 yield op, reply
 
 
-Condition = Literal["two writers", "together", "closing", "reused input", "reused result", "another store", "clock"]
+Condition = Literal[
+    "two writers", "together", "closing", "reused input", "reused result", "another store", "clock"
+]
 """Something unusual that a case puts the store through."""
 
 

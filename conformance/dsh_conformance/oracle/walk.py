@@ -9,7 +9,17 @@ from dsh_conformance.oracle.judgement import Judge, Judgement, LostTrack
 from dsh_conformance.oracle.model.clock import Clock
 from dsh_conformance.oracle.model.store import Model
 from dsh_conformance.oracle.model.trail import Trail
-from dsh_conformance.oracle.rules import audit, budgets, callers, documents, envelope, gate, listing, queries, shapes
+from dsh_conformance.oracle.rules import (
+    audit,
+    budgets,
+    callers,
+    documents,
+    envelope,
+    gate,
+    listing,
+    queries,
+    shapes,
+)
 from dsh_conformance.oracle.rules.formats import Registry
 from dsh_conformance.oracle.rules.proposals import Proposals
 from dsh_conformance.oracle.rules.storage import crashes, damage, opening, two_writers

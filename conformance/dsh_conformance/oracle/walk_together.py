@@ -66,7 +66,10 @@ def _judge_call(judge: Judge, start: Model, calls: list[Step], position: int) ->
     op = step.call["op"]
     if any(each.call["op"] == "query" for each in calls):
         # A query may count its recalls at another moment than it reads, so the counters are judged apart.
-        model.entries = {key: {**entry, "recallCount": UNKNOWN, "lastRecalled": UNKNOWN} for key, entry in model.entries.items()}
+        model.entries = {
+            key: {**entry, "recallCount": UNKNOWN, "lastRecalled": UNKNOWN}
+            for key, entry in model.entries.items()
+        }
     if "skipped" in step.reply:
         shapes.fail_skipped(judge, step)
         raise LostTrack
@@ -128,7 +131,9 @@ class _Search:
     def _try(self, model: Model, position: int | None) -> _Outcome:
         """Judge a call, or with no position the listing after them all, on a copy of the model."""
         real = self._judge
-        judge = real._replace(judgement=Judgement(), model=model.copy(), trail=Trail(), clock=deepcopy(real.clock))
+        judge = real._replace(
+            judgement=Judgement(), model=model.copy(), trail=Trail(), clock=deepcopy(real.clock)
+        )
         with suppress(LostTrack):
             if position is not None:
                 _judge_call(judge, real.model, self._calls, position)
@@ -140,16 +145,22 @@ class _Search:
 
 
 def _with_twins_paired(calls: list[Step]) -> list[Step]:
-    """Nobody can tell which of two identical calls asked the gate, so each reply gets the ask that suits it."""
+    """Nobody can tell which of two identical calls asked the gate, so each reply gets an ask that fits."""
     twins: dict[str, list[int]] = {}
     for position, step in enumerate(calls):
-        twins.setdefault(repr([step.call.get(name) for name in ("op", "input", "write")]), []).append(position)
+        twins.setdefault(repr([step.call.get(name) for name in ("op", "input", "write")]), []).append(
+            position
+        )
     paired = list(calls)
     for positions in (positions for positions in twins.values() if len(positions) > 1):
         by_answer = sorted((calls[at] for at in positions), key=_rank_of_answer)
-        by_outcome = sorted(positions, key=lambda at: {"success": 0, "WRITE_DENIED": 3}.get(outcome_of(calls[at].reply), 1))
+        by_outcome = sorted(
+            positions, key=lambda at: {"success": 0, "WRITE_DENIED": 3}.get(outcome_of(calls[at].reply), 1)
+        )
         for at, asker in zip(by_outcome, by_answer, strict=True):
-            paired[at] = replace(asker, reply={**calls[at].reply, "approvals": asker.reply.get("approvals", [])})
+            paired[at] = replace(
+                asker, reply={**calls[at].reply, "approvals": asker.reply.get("approvals", [])}
+            )
     return paired
 
 

@@ -12,7 +12,9 @@ from dsh_fixtures.ledger import CLAUSES
 
 
 def needs_control(result: CaseResult) -> bool:
-    return not result.problem and (concurrency.CLAUSE in result.violations or callers.are_broken(result.violations))
+    return not result.problem and (
+        concurrency.CLAUSE in result.violations or callers.are_broken(result.violations)
+    )
 
 
 def controlled(result: CaseResult, run: Callable[[Case], CaseResult]) -> CaseResult:
@@ -32,7 +34,10 @@ def controlled(result: CaseResult, run: Callable[[Case], CaseResult]) -> CaseRes
 def _plain_calls(case: Case, orders: dict[int | None, list[int]]) -> Iterator[Call]:
     for index, call in enumerate(case["calls"]):
         if call["op"] == "together":
-            yield from (call["calls"][at] for at in dict.fromkeys([*orders.get(index, ()), *range(len(call["calls"]))]))
+            yield from (
+                call["calls"][at]
+                for at in dict.fromkeys([*orders.get(index, ()), *range(len(call["calls"]))])
+            )
             if call.get("close"):
                 yield {"op": "reopen"}
         elif call["op"] not in ("openAnother", "clock"):

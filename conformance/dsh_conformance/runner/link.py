@@ -26,7 +26,9 @@ def _batch_size(call: WireCall) -> int:
 def weight(calls: Sequence[WireCall]) -> int:
     """About how many plain calls these are worth."""
     nested = sum(len(call["calls"]) for call in calls if "calls" in call)
-    return len(calls) + nested + sum(_batch_size(call) for call in calls if "input" in call) // _INPUTS_PER_CALL
+    return (
+        len(calls) + nested + sum(_batch_size(call) for call in calls if "input" in call) // _INPUTS_PER_CALL
+    )
 
 
 class Link:
@@ -47,7 +49,7 @@ class Link:
 
     @property
     def barrier_wait_ms(self) -> int:
-        """How long to hold gates for calls that have not asked. A store that queues its writes pays it in full."""
+        """How long gates are held for calls that have not asked. A store that queues writes pays it all."""
         least, calls = (2, 4) if self.queues_writes else (40, 50)
         return max(least, round(calls * 1000 * self.seconds_per_call))
 

@@ -61,7 +61,10 @@ def _side_by_side(step: Call, limits: dict[Layer, int]) -> list[str]:
     if "order" in step:
         answers = f"in the order {', '.join(ascii_lowercase[position] for position in step['order'])}"
     closing = " after close() has been called," if step.get("close") else ""
-    rows = (f"‖ {letter}. {_lines(call, limits)[0]}" for letter, call in zip(ascii_lowercase, step["calls"], strict=False))
+    rows = (
+        f"‖ {letter}. {_lines(call, limits)[0]}"
+        for letter, call in zip(ascii_lowercase, step["calls"], strict=False)
+    )
     return [f"at the same time, with gates that answer{closing} {answers}:", *rows]
 
 

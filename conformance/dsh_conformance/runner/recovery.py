@@ -66,7 +66,9 @@ class Recovery:
             took = time.monotonic() - started
             if result.timed_out and result.judged and (condition := condition_in(case)):
                 self._hangs_under.add(condition)
-            only_warns = result.judged and all(CLAUSES[clause].level == "SHOULD" for clause in result.violations)
+            only_warns = result.judged and all(
+                CLAUSES[clause].level == "SHOULD" for clause in result.violations
+            )
             if result.timed_out and not only_warns:
                 # The run can no longer pass, so further hangs are not worth the full wait.
                 link.timeout = min(

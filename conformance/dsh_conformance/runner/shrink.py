@@ -124,7 +124,10 @@ class Shrinker:
         if self._effort <= 0 or time.monotonic() > self._deadline:
             return False
         self._effort -= weight(case["calls"])
-        tries = (self._run(case).violations.get(self._clause) for _ in range(_TRIES if depends_on_timing(case) else 1))
+        tries = (
+            self._run(case).violations.get(self._clause)
+            for _ in range(_TRIES if depends_on_timing(case) else 1)
+        )
         violation = next(filter(None, tries), None)
         if violation:
             self.case, self.violation = case, violation

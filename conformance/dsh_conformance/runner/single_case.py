@@ -17,6 +17,7 @@ from dsh_fixtures.cases import Case
 
 def run_case(link: Link, case: Case, *, javascript: bool, call_by_call: bool = False) -> CaseResult:
     """After a breakdown the adapter is restarted, and the result says what happened."""
+
     def run(each: Case) -> CaseResult:
         return play(link, each, javascript=javascript, call_by_call=call_by_call)[1]
 

@@ -11,7 +11,7 @@ from typing import Any, cast
 from dsh_conformance import calls
 from dsh_conformance.generate.fuzz.inputs import Input, inputs
 from dsh_conformance.generate.fuzz.violations import Violation
-from dsh_conformance.generate.nul import with_nul
+from dsh_conformance.generate.nul_characters import with_nul
 from dsh_conformance.vocabulary import Json, Layer
 from dsh_fixtures.cases import Call, Case, Op
 from dsh_fixtures.schema import KINDS

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from dsh_conformance import calls
-from dsh_conformance.generate.nul import with_nul
+from dsh_conformance.generate.nul_characters import with_nul
 from dsh_conformance.generate.sequences import failures, operations, optional_calls
 from dsh_conformance.generate.sequences.builder import Builder
 from dsh_conformance.generate.sequences.failures import Failure

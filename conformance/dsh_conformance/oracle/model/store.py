@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import posixpath
 from copy import copy
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from dsh_conformance.oracle.model.text import hits, spelled_alike, units
 from dsh_conformance.oracle.model.values import member
@@ -76,8 +76,9 @@ class Model:
 
     def copy(self) -> Model:
         """A model that can be changed by itself. Entries are shared, since none is ever changed in place."""
-        unlisted = replace(self.unlisted, by_entry=dict(self.unlisted.by_entry))
-        return Model(**{name: copy(value) for name, value in vars(self).items()} | {"unlisted": unlisted})
+        members: dict[str, Any] = {name: copy(value) for name, value in vars(self).items()}
+        members["unlisted"].by_entry = dict(self.unlisted.by_entry)
+        return Model(**members)
 
     def texts(self, layer: Layer) -> list[str]:
         track, scope = layer

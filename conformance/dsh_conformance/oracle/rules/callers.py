@@ -22,7 +22,7 @@ _CLAUSES: dict[Condition | None, ClauseId] = {
 
 
 def judge_from(judge: Judge, step: Step) -> Judge:
-    """The judge for this step and the later ones. After such a call, a MUST counts as the call's own clause."""
+    """The judge for this step and the later ones. After such a call, a MUST counts as its clause."""
     own = _CLAUSES.get(condition_of(step.call))
     if own is None:
         return judge
@@ -35,14 +35,18 @@ def judge_from(judge: Judge, step: Step) -> Judge:
 def check_closed_meanwhile(judge: Judge, step: Step, reopening: Step) -> None:
     """The writes may fail in any way. Each that is acknowledged is there when the store is opened again."""
     changes = [
-        shapes.read_change(judge, each.call["op"], each.reply["result"]) for each in step.together if "result" in each.reply
+        shapes.read_change(judge, each.call["op"], each.reply["result"])
+        for each in step.together
+        if "result" in each.reply
     ]
     listed = entries_found_again(judge, reopening, "caller.close")
     for change in filter(None, changes):
         made = {entry["id"]: entry["text"] for entry in change.made}
         for entry in change.gone + change.made:
             text, found = made.get(entry["id"]), listed.get(entry["id"], {}).get("text")
-            expected = f"the acknowledged write of {show(text)} is there" if text else "the removed entry is gone"
+            expected = (
+                f"the acknowledged write of {show(text)} is there" if text else "the removed entry is gone"
+            )
             judge.check("caller.close", found == text, expected, found or Phrase("it is not"))
     judge.test("caller.close")
 

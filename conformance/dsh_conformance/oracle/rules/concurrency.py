@@ -26,7 +26,9 @@ class NearMiss(NamedTuple):
     violations: Mapping[ClauseId, Violation]
 
     def completed(self, count: int) -> list[int]:
-        return list(dict.fromkeys([*self.order, *([] if self.position is None else [self.position]), *range(count)]))
+        return list(
+            dict.fromkeys([*self.order, *([] if self.position is None else [self.position]), *range(count)])
+        )
 
 
 def depends_on_order(clause: ClauseId) -> bool:
@@ -35,7 +37,9 @@ def depends_on_order(clause: ClauseId) -> bool:
 
 def fail_no_order(judge: Judge, calls: list[Step], nearest: NearMiss) -> None:
     violation = next(iter(nearest.violations.values()))
-    start = f"after {', '.join(ascii_lowercase[at] for at in nearest.order)}" if nearest.order else "at the start"
+    start = (
+        f"after {', '.join(ascii_lowercase[at] for at in nearest.order)}" if nearest.order else "at the start"
+    )
     subject = "the store" if nearest.position is None else ascii_lowercase[nearest.position]
     why = f"{start}, {subject} should show: {violation.expected}; it shows: {violation.actual}"
     judge.fail(CLAUSE, _EXPECTED, Phrase(f"{_outcomes(calls)}. No order fits. In the nearest, {why}"))
@@ -45,8 +49,11 @@ def check_nothing_broke(judge: Judge, calls: list[Step], known: Collection[Claus
     """An order may explain the entries while a call takes another's approval, or leaves the wrong rows."""
     violations = judge.judgement.violations
     judge.test(CLAUSE)
-    for clause in [clause for clause in violations if clause not in known and CLAUSES[clause].level == "MUST"]:
-        why = f"In any order {clause} asks for: {violations[clause].expected}; the store shows: {violations[clause].actual}"
+    for clause in [
+        clause for clause in violations if clause not in known and CLAUSES[clause].level == "MUST"
+    ]:
+        _, expected, actual = violations[clause]
+        why = f"In any order {clause} asks for: {expected}; the store shows: {actual}"
         judge.fail(CLAUSE, _EXPECTED, Phrase(f"{_outcomes(calls)}. {why}"))
 
 
@@ -58,4 +65,6 @@ def is_no_race(together: Collection[ClauseId], one_by_one: Collection[ClauseId])
 
 
 def _outcomes(calls: list[Step]) -> str:
-    return ", ".join(f"{letter}: {outcome_of(step.reply)}" for letter, step in zip(ascii_lowercase, calls, strict=False))
+    return ", ".join(
+        f"{letter}: {outcome_of(step.reply)}" for letter, step in zip(ascii_lowercase, calls, strict=False)
+    )

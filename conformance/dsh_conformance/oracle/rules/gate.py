@@ -49,7 +49,9 @@ def check_asking_among_others(judge: Judge, attempt: Attempt) -> None:
     _check_answer_stands(judge, attempt)
     if attempt.approvals and not request.refusals and outcome in ("success", "WRITE_DENIED"):
         pairs = zip(attempt.before.hits, attempt.after.hits, strict=True) if outcome == "success" else ()
-        steady = [first.sure[0] for first, last in pairs if len(first.sure) == 1 and first.sure == last.possible]
+        steady = [
+            first.sure[0] for first, last in pairs if len(first.sure) == 1 and first.sure == last.possible
+        ]
         _check_payload(judge, request, attempt.approvals[0], steady)
 
 
@@ -175,7 +177,9 @@ def check_failed_closed(judge: Judge, attempt: Attempt) -> None:
 
 
 def allows_any_failure(attempt: Attempt) -> bool:
-    return broke(attempt) or (bool(attempt.approvals) and attempt.answer == ALLOWED and _target_moved(attempt))
+    return broke(attempt) or (
+        bool(attempt.approvals) and attempt.answer == ALLOWED and _target_moved(attempt)
+    )
 
 
 def _target_moved(attempt: Attempt) -> bool:

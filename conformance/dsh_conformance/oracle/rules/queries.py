@@ -206,5 +206,7 @@ def check_recalls_of_several(judge: Judge, start: Model, calls: list[Step], list
         # A replace may reset the counters.
         if entry["version"] == first["version"]:
             least, most = first["recallCount"] + returned[entry_id], first["recallCount"] + len(asked)
-            expected = f"{show(entry['text'], 60)} has been recalled {least} times or more, and at most {most}"
+            expected = (
+                f"{show(entry['text'], 60)} has been recalled {least} times or more, and at most {most}"
+            )
             judge.check("query.recall", least <= entry["recallCount"] <= most, expected, entry["recallCount"])

@@ -117,7 +117,9 @@ def check_usage_at_some_moment(judge: Judge, start: Model, calls: list[Step]) ->
         for change in filter(None, changes):
             gone, made = (units("".join(e["text"] for e in side if layer_of(e) == layer)) for side in change)
             possible |= {used + made - gone for used in possible}
-        lenient.check("write.usage", row["used"] in possible, f"used is one of {sorted(possible)}", row["used"])
+        lenient.check(
+            "write.usage", row["used"] in possible, f"used is one of {sorted(possible)}", row["used"]
+        )
 
 
 def _usage_of(judge: Judge, step: Step) -> Iterator[tuple[Judge, Layer, Json]]:
