@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 Message = dict[str, Any]
 
@@ -42,6 +43,25 @@ class Breakdown(Exception):
         self.stderr = stderr
 
 
+class Control(Protocol):
+    """What the storage tests do to a store's processes. A restart of the adapter ends its use."""
+
+    def frozen(self) -> AbstractContextManager[bool]:
+        """Stop every thread for the length of the block. The value says whether they all did stop."""
+
+    def stop_at_changes(self, folders: Iterable[Path]) -> None:
+        """Have the store stop whenever a file in just these folders changes. Call it while frozen."""
+
+    def wait_for_stop(self, seconds: float) -> None:
+        """Return once the store has stopped or answered, or after this long."""
+
+    def has_answered(self) -> bool:
+        """Whether `receive` would return or raise with no further work by the store."""
+
+    def limit_file_size(self, size: int | None) -> None:
+        """Make writes fail from this byte of any file on. None lifts the limit. May raise OSError."""
+
+
 class Adapter(ABC):
     """Carries wire messages to a store and back, in order. It knows nothing of the protocol's rules."""
 
@@ -53,6 +73,17 @@ class Adapter(ABC):
 
     folder: Path | None = None
     """Where the stores are kept, if the adapter knows."""
+
+    def control(self) -> Control | None:
+        """A hold on the store's processes, if the adapter started them and the platform allows it."""
+        return None
+
+    def in_child_process(self) -> Adapter | None:
+        """For a store in the suite's process, a new adapter that loads it where it can be killed.
+
+        Raises AdapterError if this store cannot be loaded there.
+        """
+        return None
 
     @abstractmethod
     def send(self, request: Message, timeout: float) -> None:

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dsh_adapters.base import Adapter, AdapterError, Breakdown, Message
+from dsh_adapters.base import Adapter, AdapterError, Breakdown, Control, Message
 from dsh_adapters.masking.finding import HIDDEN
 from dsh_adapters.masking.text import CREDENTIAL, Masker
 
@@ -63,6 +63,14 @@ class MaskingAdapter(Adapter):
     @property
     def folder(self) -> Path | None:  # type: ignore[override]
         return self._adapter.folder
+
+    def control(self) -> Control | None:
+        return self._adapter.control()
+
+    def in_child_process(self) -> Adapter | None:
+        with masked_errors(lambda: self._masker):
+            child = self._adapter.in_child_process()
+        return child and MaskingAdapter(child, self._masker, self._is_suite_text)
 
     def send(self, request: Message, timeout: float) -> None:
         self._waiting.append(request)

@@ -7,17 +7,22 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from dsh_adapters.base import AdapterError
 from dsh_adapters.process.folders import FOLDER_VARIABLE
 from dsh_adapters.process.orphans import end_with_suite
 from dsh_adapters.process.output_tail import OutputTail
 
+if TYPE_CHECKING:
+    import psutil
+
 _PIPE_BYTES = 2**20
+_TIME_TO_VANISH = 0.5
 
 
 class Child:
@@ -66,19 +71,20 @@ class Child:
         # Stop the group first, so that it does no more work while its descendants are looked up.
         self._signal_group("SIGSTOP")
         try:
-            self._kill_descendants()
+            descendants = self._kill_descendants()
         finally:
             self._signal_group("SIGKILL")
             self.process.kill()
             self.process.wait()
             self._stop_watching()
+        _wait_until_gone(descendants)
 
     def _signal_group(self, name: str) -> None:
         if sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.process.pid, signal.Signals[name])
 
-    def _kill_descendants(self) -> None:
+    def _kill_descendants(self) -> set[psutil.Process]:
         """This includes those that left the process group. An orphan is found by its environment."""
         import psutil
 
@@ -96,6 +102,15 @@ class Child:
         for process in found:
             with suppress(psutil.Error):
                 process.kill()
+        return found
+
+
+def _wait_until_gone(processes: Iterable[psutil.Process]) -> None:
+    """A store that starts next may find a lock that one of these still holds, or that names it."""
+    deadline = time.monotonic() + _TIME_TO_VANISH
+    for process in processes:
+        while process.is_running() and time.monotonic() < deadline:
+            time.sleep(0.001)
 
 
 def drain(pipe: IO[bytes] | None, take: Callable[[bytes], object]) -> threading.Thread:

@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 import io
+import json
+import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 
-from dsh_adapters.base import Adapter, Breakdown, Message, Settings
+from dsh_adapters.base import Adapter, AdapterError, Breakdown, Message, Settings
 from dsh_adapters.process.output_tail import OutputTail
 from dsh_adapters.process.watchdog import Watchdog
 from dsh_adapters.provider import Factory
 from dsh_adapters.python.supervised import SupervisedHarness, load_on
 from dsh_adapters.python.worker import Worker
+from dsh_adapters.transports.pipe import PipeAdapter
 from dsh_adapters.wire_responses import raise_fault
 
 LAST_RESORT_SECONDS = 30.0
+_SERVE = """
+import json, sys
+sys.path[:] = json.loads(sys.argv[1])
+from dsh_adapters.stdio import serve_stdio
+serve_stdio(sys.argv[2])
+"""
 
 
 class InProcessAdapter(Adapter):
@@ -23,6 +32,7 @@ class InProcessAdapter(Adapter):
 
     def __init__(self, factory: Factory | str, settings: Settings) -> None:
         """`factory` may be what follows "python:", to have it imported on the store's thread."""
+        self._factory = factory
         self._waiting: deque[tuple[Message, float]] = deque()
         self._output = OutputTail()
         self._printer = io.TextIOWrapper(self._output, "utf-8", "backslashreplace", write_through=True)
@@ -36,6 +46,12 @@ class InProcessAdapter(Adapter):
             self._watchdog.close()
             raise
         self.folder = self._harness.folder
+
+    def in_child_process(self) -> Adapter:
+        name = self._factory if isinstance(self._factory, str) else _importable_name(self._factory)
+        search_path = json.dumps([str(folder) for folder in sys.path])
+        # Without -B, a limit on the size of files could leave half a .pyc file among the user's code.
+        return PipeAdapter([sys.executable, "-B", "-c", _SERVE, search_path, name])
 
     def send(self, request: Message, timeout: float) -> None:
         self._waiting.append((request, timeout))
@@ -72,3 +88,10 @@ class InProcessAdapter(Adapter):
         except Breakdown as error:
             error.stderr = self._output.text() + error.stderr
             raise
+
+
+def _importable_name(factory: Factory) -> str:
+    module, name = getattr(factory, "__module__", ""), getattr(factory, "__qualname__", "")
+    if module == "__main__" or getattr(sys.modules.get(module), name, None) is not factory:
+        raise AdapterError("the factory is not a function or class at the top of an importable module")
+    return f"{module}:{name}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import subprocess
+import sys
 import threading
 import time
 from collections import deque
@@ -10,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Queue, SimpleQueue
 
-from dsh_adapters.base import Adapter, Breakdown, Message
+from dsh_adapters.base import Adapter, Breakdown, Control, Message
 from dsh_adapters.process.child import Child, drain
 from dsh_adapters.process.folders import make_folder, remove_folder
 from dsh_adapters.wire import MAX_MESSAGE_BYTES, TOO_LONG, encode, quote
@@ -38,6 +39,14 @@ class PipeAdapter(Adapter):
         except BaseException:
             remove_folder(self.folder)
             raise
+
+    def control(self) -> Control | None:
+        process = self._process
+        if sys.platform == "linux" and process.control is None:
+            from dsh_adapters.process.control import ProcessControl
+
+            process.control = ProcessControl(process.child.process.pid, self.folder, process.has_line)
+        return process.control
 
     def send(self, request: Message, timeout: float) -> None:
         self._process.outbox.put(encode(request))
@@ -76,6 +85,7 @@ class _Process:
 
     def __init__(self, arguments: list[str], folder: Path, time_to_start: float) -> None:
         self.child = Child(arguments, folder, speaks_wire=True)
+        self.control: Control | None = None
         self.outbox: SimpleQueue[bytes] = SimpleQueue()
         self._inbox: Queue[tuple[bytes, float]] = Queue(_CHUNKS_HELD)
         self._unread = b""
@@ -105,6 +115,18 @@ class _Process:
                 return b"".join(parts)
             if not self._read_more(deadline):
                 raise self._no_answer(b"".join(parts), timeout, is_hello)
+
+    def has_line(self) -> bool:
+        """Whether a whole line has come, or none ever will. It never waits."""
+        while not self._inbox.empty() and len(self._unread) <= MAX_MESSAGE_BYTES:
+            chunk, self._arrived = self._inbox.get()
+            self._unread += chunk
+            if not chunk:
+                # The end of the output is left for `read_line` to find.
+                self._inbox.put((chunk, self._arrived))
+                return True
+        is_over = len(self._unread) > MAX_MESSAGE_BYTES or self.child.ending() is not None
+        return is_over or b"\n" in self._unread.lstrip()
 
     def let_exit(self) -> None:
         """End its input, so that a sound harness can tidy up, or write its coverage data."""
