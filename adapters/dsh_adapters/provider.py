@@ -15,7 +15,15 @@ MaybeAwaitable: TypeAlias = _T | Awaitable[_T]
 Document: TypeAlias = dict[str, Any]
 
 Capability: TypeAlias = Literal[
-    "core", "interleaving", "persistence", "versioning", "envelope", "validator", "formats", "proposals"
+    "core",
+    "interleaving",
+    "concurrency",
+    "persistence",
+    "versioning",
+    "envelope",
+    "validator",
+    "formats",
+    "proposals",
 ]
 
 Gate: TypeAlias = Callable[[Document, Any], Any]

@@ -62,6 +62,8 @@ def _check_length(items: Any, length: int, what: str) -> None:
 def _check_replies(replies: Any, calls: list[Message], what: str) -> None:
     _check_length(replies, len(calls), what)
     for number, (call, reply) in enumerate(zip(calls, replies, strict=True), 1):
+        if call["op"] == "together" and isinstance(reply, dict) and "result" in reply:
+            _check_replies(reply["result"], call["calls"], f"the result of call {number} (together)")
         # Most replies are a bare result, which needs no further check.
         if type(reply) is dict and len(reply) == 1 and "result" in reply:
             continue

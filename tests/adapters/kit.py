@@ -33,6 +33,10 @@ def add(text, **more):
     return {"op": "add", "input": {**LAYER, "text": text}, "write": WRITE, **more}
 
 
+def together(*calls, **more):
+    return {"op": "together", "calls": list(calls), "waitMs": PATIENT * 1000, **more}
+
+
 def message(*calls, store="s", id=2):
     return {"id": id, "stores": [{"name": store, "calls": list(calls)}]}
 

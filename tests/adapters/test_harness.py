@@ -10,11 +10,14 @@ import pytest
 from dsh_adapters.base import Breakdown, Settings
 from dsh_adapters.transports.in_process import InProcessAdapter
 from dsh_conformance.reference import make_provider
+from dsh_conformance.reference.provider import Provider
 from tests.adapters import kit
 from tests.adapters.kit import CLOSE, DESTROY, HELLO, LIST, OPEN, WRITE, add, ask, message, run
 
 BLOCK = 4096
 BUDGETS = {track: {"userGlobal": 1, "workspace": 2} for track in ("user", "agent")}
+
+FACILITIES = ["damage", "restart", "together", "objects"]
 
 
 def adapter_for(factory):
@@ -47,7 +50,7 @@ def test_methods_claim_capabilities(members, claims):
         "wire": 1,
         "name": "mine",
         "version": "",
-        "capabilities": [*claims, "damage", "restart"],
+        "capabilities": [*claims, *FACILITIES],
         "infer": True,
     }
 
@@ -63,14 +66,14 @@ def test_methods_claim_capabilities(members, claims):
 def test_declared_capabilities_replace_inference(members, claims):
     with having(**members) as adapter:
         hello = ask(adapter, HELLO)["hello"]
-    assert (hello["capabilities"], hello.get("infer")) == ([*claims, "damage", "restart"], None)
+    assert (hello["capabilities"], hello.get("infer")) == ([*claims, *FACILITIES], None)
 
 
 @pytest.mark.parametrize(
     ("declared", "words"),
     [
         ("persistence", "must be a list of names, and is of type str"),
-        (["persistance"], "lists 'persistance', which is not one of interleaving, persistence"),
+        (["persistance"], "lists 'persistance', which is not one of interleaving, concurrency"),
         ([[]], r"lists \[\], which"),
     ],
 )
@@ -153,7 +156,7 @@ def test_the_factory_gets_what_open_gives():
 
 
 def test_a_store_lives_until_it_is_destroyed():
-    with adapter_for(make_provider) as adapter:
+    with adapter_for(Provider) as adapter:
         closed = run(adapter, OPEN, add("a"), CLOSE, CLOSE)[2:]
         assert closed == [
             {"result": {"capabilities": ["persistence"]}},

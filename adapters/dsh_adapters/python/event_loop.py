@@ -40,6 +40,8 @@ class ProviderLoop:
     """The one event loop on which a harness runs whatever its providers return to be awaited."""
 
     def __init__(self) -> None:
+        self.serves_async_writes = False
+        """Whether the providers have been seen to write asynchronously. Their calls then overlap as tasks."""
         self._loop: AbstractEventLoop | None = None
 
     def prepare(self) -> None:

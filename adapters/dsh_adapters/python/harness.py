@@ -10,7 +10,8 @@ from dsh_adapters.base import Message
 from dsh_adapters.provider import Factory
 from dsh_adapters.python import methods
 from dsh_adapters.python.event_loop import ProviderLoop, finish
-from dsh_adapters.python.store import FolderError, Store
+from dsh_adapters.python.faults import Fault
+from dsh_adapters.python.store import Store
 from dsh_adapters.python.values import summarize
 from dsh_adapters.wire import WIRE_VERSION, WireError, check
 
@@ -35,7 +36,7 @@ class Harness:
             if "hello" in request:
                 return self._answer_hello(request)
             replies = [self._run(store["name"], store["calls"]) for store in request["stores"]]
-        except FolderError as error:
+        except Fault as error:
             return fault(request, str(error))
         return {"id": request["id"], "replies": replies}
 
@@ -56,7 +57,7 @@ class Harness:
     def _answer_hello(self, request: Message) -> Message:
         try:
             return {"id": request["id"], "hello": self._hello()}
-        except (FolderError, methods.BadDeclaration) as error:
+        except Fault as error:
             return fault(request, str(error))
         except Exception as error:
             return fault(request, f"the factory failed: {summarize(error)}")

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 from dsh_adapters.base import Message
+from dsh_adapters.python.faults import Fault
 from dsh_adapters.python.values import plain
 
 _WRITE = ("input", "write")
@@ -32,9 +34,14 @@ METHODS: dict[str, tuple[str, str, tuple[str, ...]]] = {
     "decide": ("proposals", "decide", ("proposal", "decision")),
 }
 _OPTIONAL_ARGUMENTS = frozenset({"query", "auditList"})
-_DECLARABLE = ("interleaving", "persistence", *dict.fromkeys(row[0] for row in METHODS.values()))
+_DECLARABLE = (
+    "interleaving",
+    "concurrency",
+    "persistence",
+    *dict.fromkeys(row[0] for row in METHODS.values()),
+)
 # What this harness can do to any store. The suite drops those that turn out not to apply.
-_FACILITIES = ("damage", "restart")
+_FACILITIES = ("damage", "restart", "together", "objects")
 
 
 def find_method(provider: object, op: str) -> Callable[..., Any] | None:
@@ -43,6 +50,11 @@ def find_method(provider: object, op: str) -> Callable[..., Any] | None:
     # An op is spelled as the method's camelCase name.
     method = getattr(owner, name, None) or getattr(owner, op, None)
     return method if callable(method) else None
+
+
+def is_async(provider: object) -> bool:
+    add = find_method(provider, "add")
+    return add is not None and any(map(inspect.iscoroutinefunction, (add, inspect.unwrap(add))))
 
 
 def missing_method(op: str) -> AttributeError:
@@ -76,10 +88,6 @@ def _throw(_: object) -> object:
     raise RuntimeError("the converter failed, as the case asked")
 
 
-class BadDeclaration(Exception):
-    """A provider's `capabilities` attribute cannot be used."""
-
-
 def declaration(provider: object) -> object:
     return getattr(provider, "capabilities", None)
 
@@ -90,13 +98,12 @@ def claims(provider: object) -> Message:
     declared = declaration(provider)
     if declared is None:
         core = [] if "validator" in found and "core" not in found else ["core", "interleaving"]
+        found += ["concurrency"] if is_async(provider) else []
         return {"capabilities": list(dict.fromkeys([*core, *found, *_FACILITIES])), "infer": True}
     if not isinstance(declared, (list, tuple, set, frozenset)):
-        raise BadDeclaration(
-            f"capabilities must be a list of names, and is of type {type(declared).__name__}"
-        )
+        raise Fault(f"capabilities must be a list of names, and is of type {type(declared).__name__}")
     for name in declared:
         if name not in (*_DECLARABLE, *_FACILITIES):
-            raise BadDeclaration(f"capabilities lists {name!r}, which is not one of {', '.join(_DECLARABLE)}")
+            raise Fault(f"capabilities lists {name!r}, which is not one of {', '.join(_DECLARABLE)}")
     core = ["core"] if "core" in found else []
     return {"capabilities": list(dict.fromkeys([*core, *plain(list(declared)), *_FACILITIES]))}

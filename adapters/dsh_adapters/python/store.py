@@ -4,27 +4,25 @@ from __future__ import annotations
 
 import errno
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from dsh_adapters.base import Message
 from dsh_adapters.process.folders import remove_folder
 from dsh_adapters.provider import Factory
 from dsh_adapters.python import files, methods
 from dsh_adapters.python.event_loop import ProviderLoop
-from dsh_adapters.python.gate import ActiveCall, ScriptedGate
+from dsh_adapters.python.faults import Fault, FolderError
+from dsh_adapters.python.gate import ActiveCall, ScriptedGate, current_call
+from dsh_adapters.python.reuse import Reuse
+from dsh_adapters.python.threads import SecondThread
+from dsh_adapters.python.together import Schedule
 from dsh_adapters.python.values import failure, plain
 
+_T = TypeVar("_T")
 _SKIPPED = object()
-
-
-class FolderError(Exception):
-    """The harness cannot use the temporary folder, which is no fault of the store."""
-
-    def __init__(self, folder: Path, error: OSError) -> None:
-        super().__init__(f"the temporary folder {folder} is full or unusable ({error.strerror})")
 
 
 class Store:
@@ -33,36 +31,72 @@ class Store:
         self._factory = factory
         self._folder = folder
         self._db_path = folder / "memory.db"
-        self._loop = loop
-        self._gate = ScriptedGate(self.run, loop)
+        self._first_loop = loop
+        self._second: SecondThread | None = None
+        self._reuse = Reuse()
+        self._gate = ScriptedGate(self.run, loop, self._reuse)
         self._disposers: dict[str, Callable[[], object]] = {}
 
     @property
     def in_use(self) -> bool:
         """Whether there is more to this store than its files."""
-        return bool(self.providers or self._disposers)
+        return bool(self.providers or self._disposers or self._second or self._reuse.has_changes)
+
+    @property
+    def _loop(self) -> ProviderLoop:
+        return self._second.loop if self._second and self._second.is_current() else self._first_loop
 
     async def run(self, calls: list[Message]) -> list[Message]:
         replies = []
         for call in calls:
-            active = ActiveCall(call.get("gate"))
-            self._gate.active.append(active)
-            try:
-                result = await self._perform(call, active)
-                reply: Message = {"skipped": True} if result is _SKIPPED else {"result": plain(result)}
-            except FolderError:
-                raise
-            except Exception as error:
-                reply = {"error": failure(error)}
-            finally:
-                self._gate.active.remove(active)
-            if active.approvals:
-                # Copied, because a store that did not wait for the gate may leave it still writing to these.
-                reply["approvals"] = [approval.copy() for approval in active.approvals]
-                if active.finish_blocked:
-                    await self._loop.resolve(active.finish_blocked())
-            replies.append(reply)
+            handle = call.get("handle", 0)
+            # Async providers race on one loop, to which a pool that they share is bound.
+            if handle and not self._second and not self._first_loop.serves_async_writes:
+                self._second = SecondThread()
+            self._gate.active.append(active := ActiveCall(call))
+            replies.append(await self._on(handle, self._reply(active)))
         return replies
+
+    def _on(self, handle: int, work: Coroutine[Any, Any, _T]) -> Coroutine[Any, Any, _T]:
+        return self._second.place(handle, work) if self._second else work
+
+    async def _reply(self, active: ActiveCall) -> Message:
+        call, result = active.call, None
+        try:
+            result = await self._perform(call, active)
+            reply: Message = {"skipped": True}
+            if result is not _SKIPPED:
+                reply = {"result": result if call["op"] == "together" else plain(result)}
+        except Fault:
+            raise
+        except Exception as error:
+            reply = {"error": failure(error)}
+        finally:
+            self._gate.active.remove(active)
+            if active.turn:
+                active.turn.end()
+        if "reuse" in call:
+            self._reuse.change(*(active.arguments if call["reuse"] == "input" else [result]))
+        if active.approvals:
+            # Copied, because a store that did not wait for the gate may leave it still writing to these.
+            reply["approvals"] = [approval.copy() for approval in active.approvals]
+            if active.finish_blocked:
+                await self._loop.resolve(active.finish_blocked())
+        return reply
+
+    async def _together(self, step: Message) -> list[Message]:
+        schedule = Schedule(step, lambda: self._close_quietly(step.get("handle", 0)))
+        calls = [ActiveCall(call, turn) for call, turn in zip(step["calls"], schedule.turns, strict=True)]
+        self._gate.active += calls
+        works = [self._on(active.call.get("handle", 0), self._reply_in_turn(active)) for active in calls]
+        if self._loop.serves_async_writes:
+            replies: list[Message] = await self._loop.resolve(schedule.run_on_loop(works))
+            return replies
+        return schedule.run_on_threads(works)
+
+    async def _reply_in_turn(self, active: ActiveCall) -> Message:
+        current_call.set(active)
+        return await self._reply(active)
 
     async def _perform(self, call: Message, active: ActiveCall) -> object:
         op = call["op"]
@@ -73,13 +107,18 @@ class Store:
             method = methods.find_method(self.providers[handle], op)
             if method is None:
                 raise methods.missing_method(op)
-            arguments = methods.arguments(call)
-            if "write" in call and arguments:
-                active.write = arguments[-1]
-            result = await self._loop.resolve(method(*arguments))
+            active.arguments = methods.arguments(call)
+            if active.turn:
+                active.turn.begin()
+            returned = method(*active.arguments)
+            result = await self._loop.resolve(returned)
+            if op == "add" and result is not returned:
+                self._first_loop.serves_async_writes = True
             if op != "formats.register":
                 return result
             self._disposers[call["key"]] = result
+        elif op == "together":
+            return await self._together(call)
         elif op == "open":
             await self.open(call)
         elif op == "close":
@@ -98,15 +137,15 @@ class Store:
             remove_folder(self._folder)
         elif op == "damage":
             return {"files": self._damage(call["from"], call["to"])}
-        else:
+        elif op == "sleep":
             time.sleep(call["ms"] / 1000)
+        else:
+            raise Fault(f"this harness does not serve {op}")
         return None
 
     async def open(self, call: Message) -> None:
         handle = call.get("handle", 0)
-        if handle in self.providers:
-            with suppress(Exception):
-                await self._close(handle)
+        await self._close_quietly(handle)
         try:
             self._folder.mkdir(exist_ok=True)
         except OSError as error:
@@ -121,6 +160,7 @@ class Store:
         if provider is None:
             raise TypeError("the factory returned None, not a provider")
         self.providers[handle] = provider
+        self._first_loop.serves_async_writes |= methods.is_async(provider)
 
     async def release(self) -> None:
         """Let go of everything but the files, whatever fails."""
@@ -128,8 +168,11 @@ class Store:
             with suppress(Exception):
                 await self._loop.resolve(self._disposers.popitem()[1]())
         for handle in list(self.providers):
-            with suppress(Exception):
-                await self._close(handle)
+            await self._on(handle, self._close_quietly(handle))
+        self._reuse.undo()
+        if self._second:
+            self._second.stop()
+            self._second = None
 
     def _damage(self, start: float, end: float) -> int:
         try:
@@ -138,6 +181,11 @@ class Store:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise FolderError(self._folder.parent, error) from None
             raise
+
+    async def _close_quietly(self, handle: int) -> None:
+        if handle in self.providers:
+            with suppress(Exception):
+                await self._close(handle)
 
     async def _close(self, handle: int) -> None:
         close = getattr(self.providers.pop(handle), "close", None)

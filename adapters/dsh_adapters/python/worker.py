@@ -6,7 +6,7 @@ import ctypes
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -14,11 +14,13 @@ from typing import Any, TypeVar
 
 from dsh_adapters.base import Breakdown
 from dsh_adapters.python import exit_guard
+from dsh_adapters.python.threads import side_threads
 from dsh_adapters.python.values import summarize
 
 _T = TypeVar("_T")
 _TIME_TO_STOP = 0.2
 _FRAMES_SHOWN = 8
+_WAITING = (threading.__file__, str(Path(threading.__file__).with_name("concurrent")))
 
 
 class _Stop(BaseException):
@@ -53,12 +55,6 @@ class _StoreThread(threading.Thread):
         except _Stop:
             return
 
-    def interrupt(self, exception: type[BaseException]) -> None:
-        """Takes effect when the thread next runs Python code."""
-        if self.is_alive():
-            thread_id = ctypes.c_ulong(self.ident or 0)
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread_id, ctypes.py_object(exception))
-
 
 class Worker:
     """Runs jobs one at a time, all on the same thread unless that has had to be abandoned."""
@@ -78,8 +74,7 @@ class Worker:
         try:
             result, error = thread.outcomes.get(timeout=min(timeout, threading.TIMEOUT_MAX))
         except Empty:
-            frame = sys._current_frames().get(thread.ident or 0)
-            where = _stack(traceback.extract_stack(frame)) if frame else ""
+            where = _whereabouts([thread, *side_threads(thread)])
             self._stop_job()
             attempt, self._exit_attempt = self._exit_attempt, None
             message = f"the store did not answer within {timeout:g} s"
@@ -115,21 +110,39 @@ class Worker:
     def _stop_job(self) -> None:
         thread = self.thread
         if not thread.idle.is_set():
-            thread.interrupt(_Stop)
+            others = side_threads(thread)
+            _interrupt([*others, thread], _Stop)
             try:
-                if isinstance(thread.outcomes.get(timeout=_TIME_TO_STOP)[1], _Stop):
+                if isinstance(thread.outcomes.get(timeout=_TIME_TO_STOP)[1], _Stop) and not others:
                     return
             except Empty:
                 # A thread that kept spinning would hold the GIL, and slow every later call.
-                thread.interrupt(_Suspend)
+                _interrupt([thread], _Suspend)
+            for other in others:
+                other.join(_TIME_TO_STOP / len(others))
+            _interrupt(others, _Suspend)
         thread.jobs.put(None)
         self.thread = _StoreThread(self._note_exit)
+
+
+def _interrupt(threads: Sequence[threading.Thread], exception: type[BaseException]) -> None:
+    """Takes effect when a thread next runs Python code."""
+    for thread in threads:
+        if thread.is_alive():
+            thread_id = ctypes.c_ulong(thread.ident or 0)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread_id, ctypes.py_object(exception))
+
+
+def _whereabouts(threads: list[threading.Thread]) -> str:
+    frames = sys._current_frames()
+    stacks = (_stack(traceback.extract_stack(frames[each.ident])) for each in threads if each.ident in frames)
+    return "\n".join(dict.fromkeys(filter(None, stacks)))
 
 
 def _stack(frames: traceback.StackSummary) -> str:
     """The innermost frames of the store's own code."""
     ours = Path(__file__).parent
     theirs = [frame for frame in frames if Path(frame.filename).parent != ours]
-    while theirs and theirs[0].filename == threading.__file__:
+    while theirs and theirs[0].filename.startswith(_WAITING):
         del theirs[0]
     return "".join(traceback.format_list(theirs[-_FRAMES_SHOWN:]))

@@ -9,7 +9,21 @@ from typing import Any
 
 from dsh_conformance.reference.provider import Provider
 
+_CAPABILITIES = (
+    "interleaving",
+    "concurrency",
+    "persistence",
+    "versioning",
+    "envelope",
+    "validator",
+    "formats",
+    "proposals",
+)
+
 
 def make_provider(options: dict[str, Any]) -> Provider:
     """Open the store at `options["dbPath"]`, with the optional `budgets` and `gate`."""
-    return Provider(options)
+    provider = Provider(options)
+    # A sync provider has to declare that it takes calls on several threads, and so declares the rest too.
+    provider.capabilities = _CAPABILITIES
+    return provider

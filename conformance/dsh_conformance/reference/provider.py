@@ -17,6 +17,7 @@ from dsh_conformance.reference.store import Store
 
 class Provider(Store):
     name = "reference"
+    capabilities: tuple[str, ...]
 
     def __init__(self, options: Json) -> None:
         super().__init__(options)

@@ -101,8 +101,9 @@ class Store:
     # The pipeline.
 
     def commit(self, plan: Callable[[], Change], writer: Writer, write: Json) -> Change:
-        proposed = plan()
-        self.check_budget(proposed)
+        with self.database.lock:
+            proposed = plan()
+            self.check_budget(proposed)
         self.approve(proposed, writer, write)
         # No lock was held while the gate decided, so anything may have changed: plan again.
         with self.database.transaction():

@@ -1,0 +1,140 @@
+"""Runs the calls of a `together` step at the same time, and opens their gates as the step says."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, wait
+from typing import Any, TypeAlias
+
+from dsh_adapters.base import Message
+from dsh_adapters.python.event_loop import finish
+from dsh_adapters.python.faults import Fault
+from dsh_adapters.python.lockstep import Lockstep
+from dsh_adapters.python.threads import in_thread, promise
+
+Work: TypeAlias = Coroutine[Any, Any, Any]
+_READS = ("query", "listEntries", "budgets")
+
+
+class Turn:
+    """One call's place in the schedule."""
+
+    def __init__(self, progress: threading.Condition, start: Lockstep, release: Lockstep | None) -> None:
+        self.begun = self.asked = self.finished = False
+        self.opened = promise()
+        self._progress, self._start, self._release = progress, start, release
+
+    def begin(self) -> None:
+        self._note("begun")
+        self._start.join(self)
+
+    def hold(self, before_answer: Callable[[], object]) -> None:
+        """Block until the gate opens."""
+        self._start.leave(self)
+        with self._progress:
+            release = None if self.opened.done() else self._release
+            if release:
+                release.expect(self)
+            self._note("asked")
+        self.opened.result()
+        before_answer()
+        if release:
+            release.join(self)
+
+    async def hold_in_loop(self) -> None:
+        import asyncio
+
+        self._start.leave(self)
+        self._note("asked")
+        if not self.opened.done():
+            await asyncio.wrap_future(self.opened)
+
+    def end(self) -> None:
+        self._start.leave(self)
+        if self._release:
+            self._release.leave(self)
+        self._note("begun", "finished")
+
+    def _note(self, *stages: str) -> None:
+        with self._progress:
+            for stage in stages:
+                setattr(self, stage, True)
+            self._progress.notify_all()
+
+
+class Schedule:
+    """It is followed on a thread of its own, so that a store which blocks a call cannot block the gates."""
+
+    def __init__(self, step: Message, close: Callable[[], Work]) -> None:
+        indexes = list(range(len(step["calls"])))
+        if sorted(step.get("order", indexes)) != indexes:
+            raise Fault("the order of a together step must hold each index of its calls once")
+        self._step, self._close = step, close
+        self._seconds = step["waitMs"] / 1000
+        self._progress = threading.Condition()
+        self._start = Lockstep()
+        release = None if "order" in step else Lockstep()
+        self.turns = [Turn(self._progress, self._start, release) for _ in step["calls"]]
+
+    def run_on_threads(self, works: list[Work]) -> list[Message]:
+        """The first call to handle 0 stays on this thread, to which its provider may be bound."""
+        calls = self._step["calls"]
+        # A write meets the others at its gate. A read has none, so reads race from their start.
+        for call, turn in zip(calls, self.turns, strict=True):
+            if call["op"] in _READS:
+                self._start.expect(turn)
+        here = next((at for at, call in enumerate(calls) if not call.get("handle")), None)
+        others = {at: _start_thread(work) for at, work in enumerate(works) if at != here}
+        gates = in_thread(lambda: self._follow(_start_thread, lambda job: job()))
+        own = None if here is None else finish(works[here])
+        gates.result()
+        return [others[at].result() if at in others else own for at in range(len(works))]  # type: ignore[misc]
+
+    async def run_on_loop(self, works: list[Work]) -> list[Message]:
+        import asyncio
+
+        loop = asyncio.get_running_loop()
+        replies = asyncio.gather(*works)
+        gates = in_thread(
+            lambda: self._follow(
+                lambda work: asyncio.run_coroutine_threadsafe(work, loop), loop.call_soon_threadsafe
+            )
+        )
+        await asyncio.wrap_future(gates)
+        return await replies
+
+    def _follow(
+        self, start: Callable[[Work], Future[Any]], in_one_go: Callable[[Callable[[], None]], object]
+    ) -> None:
+        try:
+            with self._progress:
+                self._progress.wait_for(lambda: all(turn.begun for turn in self.turns))
+            self._wait_for(self.turns, or_asked=True)
+            closing = [start(self._close())] if self._step.get("close") else []
+            wait(closing, self._seconds)
+            for at in self._step.get("order", ()):
+                self._open([self.turns[at]])
+                if self.turns[at].asked:
+                    self._wait_for([self.turns[at]])
+        finally:
+            in_one_go(lambda: self._open(self.turns))
+        for work in closing:
+            work.result()
+
+    def _open(self, turns: list[Turn]) -> None:
+        with self._progress:
+            for turn in turns:
+                if not turn.opened.done():
+                    turn.opened.set_result(None)
+
+    def _wait_for(self, turns: list[Turn], *, or_asked: bool = False) -> None:
+        """Until these calls have finished, or no call has moved for the step's `waitMs`."""
+        with self._progress:
+            while not all(turn.finished or (or_asked and turn.asked) for turn in turns):
+                if not self._progress.wait(self._seconds):
+                    return
+
+
+def _start_thread(work: Work) -> Future[Message]:
+    return in_thread(lambda: finish(work))
