@@ -87,11 +87,13 @@ def _lock(folder: Path) -> None:
 
 
 def _render(report: Report, folder: Path) -> dict[str, str]:
-    replays = replay_commands(report, folder)
+    cases = {
+        name: path.relative_to(folder).as_posix() for name, path in SavedCases(folder).paths(report).items()
+    }
     files = {
         "report.json": report_json.render(report),
-        "report.md": markdown.render(report, replays),
-        "report.html": html.render(report, replays),
+        "report.md": markdown.render(report, replay_commands(report, folder)),
+        "report.html": html.render(report, cases),
     }
     for capability in report["capabilities"]:
         if capability["status"] != "not-claimed":

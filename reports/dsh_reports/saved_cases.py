@@ -13,11 +13,10 @@ from typing import cast
 from dsh_fixtures import jsontext
 from dsh_fixtures.cases import Case
 from dsh_fixtures.corpus import case_file
+from dsh_reports.commands import replay_command
 from dsh_reports.files import as_typed, write_text
 from dsh_reports.model import Finding, Report, finding_names
 from dsh_reports.ownership import foreign
-from dsh_reports.shell import command_line
-from dsh_reports.text import printable
 
 # The digests of the files that we wrote. A file that is not listed, or was edited since, is the user's.
 MANIFEST = ".written"
@@ -38,9 +37,10 @@ class SavedCases:
     def files(self) -> list[Path]:
         return [*sorted(self._ours), self._manifest] if self._ours else []
 
-    def paths(self, report: Report) -> list[Path]:
-        """The file of each finding."""
-        return list(map(self._path, finding_names(report), report["findings"]))
+    def paths(self, report: Report) -> dict[str, Path]:
+        """The file of each finding, by its name."""
+        named = zip(finding_names(report), report["findings"], strict=True)
+        return {name: self._path(name, finding) for name, finding in named}
 
     def _path(self, name: str, finding: Finding) -> Path:
         """cases/<name>.json, or <name>.2.json and so on where that file is the user's."""
@@ -53,11 +53,11 @@ class SavedCases:
 
     def save(self, report: Report) -> None:
         current = set()
-        for finding, path in zip(report["findings"], self.paths(report), strict=True):
+        for finding, path in zip(report["findings"], self.paths(report).values(), strict=True):
             if path in self._ours and _holds_the_same_calls(path, finding):
                 current.add(path)
             elif path in self._ours or not path.exists():
-                write_text(path, _case_file(finding))
+                write_text(path, file_text(finding))
                 current.add(path)
         # Earlier cases may be this run's input, or that of the next whole run.
         has_user_cases = any(case["origin"] == "user" for case in report["cases"])
@@ -87,15 +87,12 @@ class SavedCases:
 
 def replay_commands(report: Report, folder: Path) -> dict[str, str]:
     """The command that replays each finding, by its name."""
-    impl, paths = report["implementation"]["impl"], SavedCases(folder).paths(report)
-    return {
-        name: _replay(impl, as_typed(path)) for name, path in zip(finding_names(report), paths, strict=True)
-    }
+    paths = SavedCases(folder).paths(report)
+    return {name: replay_command(report, _as_argument(as_typed(path))) for name, path in paths.items()}
 
 
-def _replay(impl: str, path: Path) -> str:
-    argument = f"./{path.as_posix()}" if str(path).startswith("-") else path.as_posix()
-    return printable(command_line(["dsh-conformance", "replay", f"--impl={impl}", argument]))
+def _as_argument(path: Path) -> str:
+    return f"./{path.as_posix()}" if str(path).startswith("-") else path.as_posix()
 
 
 def _holds_the_same_calls(path: Path, finding: Finding) -> bool:
@@ -113,5 +110,5 @@ def _manifest_line(path: Path) -> str:
     return f"{sha256(path.read_bytes()).hexdigest()}  {path.name}"
 
 
-def _case_file(finding: Finding) -> str:
+def file_text(finding: Finding) -> str:
     return case_file([cast(Case, finding["case"])])

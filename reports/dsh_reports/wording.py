@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from dsh_reports import outline
 from dsh_reports.model import (
     BaselineReview,
     CapabilityRow,
@@ -17,19 +18,24 @@ from dsh_reports.model import (
     Report,
     failed,
     fails_the_run,
+    is_judged,
     is_thorough,
     judged_persistence,
     settings_of,
     unjudged_musts,
 )
+from dsh_reports.outline import ShownCase, ShownCause, ShownFinding
 from dsh_reports.text import clipped, counted, first_few
 
 _FIRST_STEPS = 3
+_MOST_LINES_OF_A_STEP = 40
 _STDERR_LINES = 8
 # None of these characters can end a link in Markdown or in HTML.
 _HTTPS_URL = re.compile(r"https://[\w.~:/?#@&+,;=%-]{1,2000}", re.ASCII)
 
 NOT_AGAIN = "It did not happen again when its case was run alone, so a replay may pass."
+TO_DO = "To do, so that the rest can be judged"
+FULL_VERDICT = "A full verdict needs a whole run with no gaps:"
 CORE_ONLY = "Persistence was not judged, so this run does not show that the store keeps its entries."
 
 
@@ -86,35 +92,38 @@ def why_incomplete(report: Report, capability: CapabilityRow) -> str:
     """The MUSTs that keep a capability from passing. In a partial run, the gaps say why instead."""
     is_explained_here = capability["status"] == "incomplete" and is_thorough(report["run"])
     unjudged = unjudged_musts(report, capability["id"]) if is_explained_here else []
-    return f"{_names(unjudged)} could not be judged" if unjudged else ""
+    return f"{names(unjudged)} could not be judged" if unjudged else ""
 
 
-def findings(report: Report) -> list[tuple[Finding, ClauseRow]]:
-    """Findings with their clauses: MUSTs first, and within a level the known ones last."""
-    rows = {row["id"]: row for row in report["clauses"]}
-    pairs = [(finding, rows[finding["clause"]]) for finding in report["findings"]]
-    return sorted(pairs, key=lambda pair: (pair[1]["level"] != "MUST", is_known(report, pair[1])))
+def causes_heading(causes: list[ShownCause]) -> str:
+    return counted(len(causes), "cause") + (", worst first" if len(causes) > 1 else "")
 
 
-def is_known(report: Report, row: ClauseRow) -> bool:
-    return "baseline" in report and row["id"] in report["baseline"]["known"]
+def severity(cause: ShownCause) -> str:
+    return cause.severity.replace("-", " ")
+
+
+def labels(cause: ShownCause) -> str:
+    """For example "wrong result, known"."""
+    words = [severity(cause), "" if cause.is_must else "warning", "known" if cause.is_known else ""]
+    return ", ".join(filter(None, words))
 
 
 def status(row: ClauseRow) -> str:
     return "warning" if row["status"] == "failed" and row["level"] != "MUST" else row["status"]
 
 
-def steps(finding: Finding, most: int, width: int) -> list[Step]:
-    """At most `most` calls: the first few, which set the scene, and those up to the failing one."""
-    calls, failing = finding["steps"], finding["step"]
-    end = len(calls) if failing is None else min(len(calls), max(int(failing) + 1, most))
+def steps(case: ShownCase, most: int, width: int) -> list[Step]:
+    """At most `most` calls: the first few, which set the scene, and those up to the last failing one."""
+    calls, failing = case.steps, case.failing_steps
+    end = min(len(calls), max(max(failing) + 1, most)) if failing else len(calls)
     resume = max(_FIRST_STEPS, end - most + _FIRST_STEPS)
 
+    def lines(call: str) -> list[str]:
+        return first_few([clipped(line, width) for line in call.split("\n")], _MOST_LINES_OF_A_STEP)
+
     def shown(start: int, stop: int) -> list[Step]:
-        return [
-            Step(n, first_few([clipped(line, width) for line in call.split("\n")], most), n - 1 == failing)
-            for n, call in enumerate(calls[start:stop], start + 1)
-        ]
+        return [Step(n, lines(call), n - 1 in failing) for n, call in enumerate(calls[start:stop], start + 1)]
 
     def left_out(number: int) -> list[Step]:
         return [Step(None, [f"... {counted(number, 'more call')}"], False)] if number > 0 else []
@@ -125,6 +134,22 @@ def steps(finding: Finding, most: int, width: int) -> list[Step]:
         *shown(resume, end),
         *left_out(len(calls) - end),
     ]
+
+
+def got(finding: Finding, case: ShownCase) -> str:
+    """What came. Where the findings of a case are about different calls, each says which."""
+    step = finding["step"]
+    at = f"at call {int(step) + 1}: " if step is not None and len(case.failing_steps) > 1 else ""
+    return at + finding["actual"]
+
+
+def excerpt(text: str, most: int) -> list[str]:
+    """The start and the end of a stack or of output. Node names the place first, and Python last."""
+    lines = re.split(r"\r?\n", text.rstrip())
+    if len(lines) > most:
+        half = most // 2
+        lines[half:-half] = [f"... {counted(len(lines) - 2 * half, 'more line')} in report.json"]
+    return [clipped(line.replace("\t", "    "), 400) for line in lines]
 
 
 def case_lines(finding: Finding) -> list[str]:
@@ -152,7 +177,17 @@ def tally(report: Report) -> str:
         "not-run": f"{counts['not-run']} not run",
         "not-claimed": f"{counts['not-claimed']} not claimed",
     }
-    return ", ".join(words for key, words in parts.items() if counts[key]) or "no clause was judged"
+    numbers = ", ".join(words for key, words in parts.items() if counts[key]) or "no clause was judged"
+    return numbers + ("; concurrency was not judged" if _left_out(report, "concurrency") else "")
+
+
+def _left_out(report: Report, capability: str) -> bool:
+    """Whether the suite knew the capability and judged none of it. A filtered run leaves out far more."""
+    return (
+        not report["run"]["filtered"]
+        and any(row["id"] == capability for row in report["capabilities"])
+        and not any(row["capability"] == capability and is_judged(row) for row in report["clauses"])
+    )
 
 
 def extent(report: Report) -> str:
@@ -170,24 +205,42 @@ def not_claimed(report: Report) -> list[tuple[str, str]]:
             (name + (" (required)" if row["required"] else ""), row["howToClaim"])
             for name, row in absent.items()
         ),
-        *_by_reason(clauses),
+        *((names(ids), reason) for reason, ids in by_reason(clauses).items()),
     ]
 
 
-def not_run(report: Report) -> list[tuple[str, str]]:
-    """The clauses that no case tested, and why."""
-    return _by_reason([row for row in report["clauses"] if row["status"] == "not-run" and row["reason"]])
+def to_do(report: Report) -> list[tuple[str, list[str]]]:
+    """Each reason why clauses were not run, with those clauses. The reason that blocks most comes first."""
+    groups = by_reason([row for row in report["clauses"] if row["status"] == "not-run"])
+    ranked = sorted(groups.items(), key=lambda group: -len(group[1]))
+    return [(reason or "the report gives no reason", clauses) for reason, clauses in ranked]
 
 
-def _by_reason(clauses: list[ClauseRow]) -> list[tuple[str, str]]:
+def by_reason(clauses: list[ClauseRow]) -> dict[str, list[str]]:
     ids: dict[str, list[str]] = {}
     for row in clauses:
         ids.setdefault(row["reason"], []).append(row["id"])
-    return [(_names(names), reason) for reason, names in ids.items()]
+    return ids
 
 
-def _names(clauses: list[str]) -> str:
+def names(clauses: list[str]) -> str:
     return ", ".join(first_few(clauses, 6))
+
+
+def error_codes(report: Report) -> list[ErrorCodeRow]:
+    """Those that did not always come when they were due are first."""
+    return sorted(report["errorCodes"], key=lambda row: not is_mismatched(row))
+
+
+def is_mismatched(row: ErrorCodeRow) -> bool:
+    return row["matched"] < row["expected"]
+
+
+def findings_of_code(report: Report, row: ErrorCodeRow) -> list[ShownFinding]:
+    """The findings in which the code was due and did not come."""
+    if not is_mismatched(row):
+        return []
+    return [each for each in outline.findings(report) if each.finding["expected"].startswith(row["code"])]
 
 
 def instead(row: ErrorCodeRow) -> list[str]:

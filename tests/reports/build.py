@@ -11,8 +11,11 @@ HOSTILE = (
 )
 
 
-def make_report(failures=None, *, skipped=(), user=(), unclaimed=(), not_run=(), **run):
-    """`failures` maps a clause to the ids of the cases that break it. `run` overrides members of "run"."""
+def make_report(failures=None, *, skipped=(), user=(), unclaimed=(), not_run=(), races=(), **run):
+    """`failures` maps a clause to the ids of the cases that break it. `run` overrides members of "run".
+
+    `races` are the ids of further written cases, which depend on timing.
+    """
     failures = failures or {}
     run = {
         "profile": "standard",
@@ -26,7 +29,7 @@ def make_report(failures=None, *, skipped=(), user=(), unclaimed=(), not_run=(),
         "seconds": 4.2,
         **run,
     }
-    origins = dict.fromkeys(WRITTEN, "written") | dict.fromkeys(user, "user")
+    origins = dict.fromkeys([*WRITTEN, *races], "written") | dict.fromkeys(user, "user")
     if run["profile"] != "quick":
         origins[GENERATED] = "generated"
     clauses = [_clause(clause, failures, unclaimed, not_run) for clause in CLAUSES.values()]
@@ -55,6 +58,7 @@ def make_report(failures=None, *, skipped=(), user=(), unclaimed=(), not_run=(),
         "errorCodes": [{"code": code, "expected": 9, "matched": 9, "instead": {}} for code in ERROR_CODES],
         "cases": [
             {"id": case, "origin": origin, "violations": [c for c, ids in failures.items() if case in ids]}
+            | ({"byChance": True} if case in races else {})
             for case, origin in origins.items()
             if case not in skipped
         ],
@@ -71,6 +75,8 @@ def with_text(text):
     report["suite"]["version"] = report["run"]["startedAt"] = report["cases"][0]["id"] = text
     report["gaps"], report["notes"], report["run"]["generated"] = [text], [text], text
     report["findings"][0].update(caseId=text, steps=[text, text], expected=text, actual=text)
+    report["findings"][0].update(output=f"a {text}", stack=f"a {text}")
+    report["causes"] = [{"title": text, "severity": "harm", "clauses": ["budget.hard"], "findings": [0]}]
     report["findings"][0]["case"]["calls"][0]["input"]["text"] = text
     report["errorCodes"][0].update(code=text, instead={text: 1})
     report["problems"] = [{"party": "store", "message": text, "caseId": text, "stderr": text}]
@@ -83,6 +89,45 @@ def with_text(text):
     clause(report, "store.crash").update(status="not-claimed", reason=text)
     for capability in report["capabilities"]:
         capability.update(summary=text, howToClaim=text)
+    return report
+
+
+def with_causes():
+    """Two clauses that break in one case, a third in another case of that cause, and a second fault of one."""
+    report = make_report(
+        dict.fromkeys(["budget.hard", "consolidate.merges", "visibility.targets", "gate.payload"], WRITTEN)
+    )
+    budget, merges, targets, payload = report["findings"]
+    budget.update(
+        steps=["add too much"], step=0, expected="BUDGET_EXCEEDED, since it is full", actual="success"
+    )
+    merges.update(expected="one entry is merged", actual="two were")
+    targets.update(output="merging\tnow\n", stack="Error: oops\n    at merge (store.mjs:12:3)")
+    payload.update(steps=["at once:\n    first    | second\n    approved | denied"], step=0)
+    second = {
+        **_finding("budget.hard", WRITTEN[1]),
+        "steps": ["seed zebras"],
+        "step": 0,
+        "actual": "an overrun",
+    }
+    second["case"]["calls"][0]["input"]["text"] = "zebras"
+    report["findings"].append(second)
+    report["causes"] = [
+        {
+            "title": title,
+            "severity": severity,
+            "clauses": [report["findings"][n]["clause"] for n in indexes],
+            "findings": indexes,
+        }
+        for title, severity, indexes in [
+            ("Another agent's entry is lost", "harm", [2, 3, 1]),
+            ("An add overruns", "wrong-result", [0]),
+            ("A seed overruns", "wrong-result", [4]),
+        ]
+    ]
+    next(row for row in report["errorCodes"] if row["code"] == "BUDGET_EXCEEDED").update(
+        matched=7, instead={"success": 2}
+    )
     return report
 
 

@@ -104,7 +104,8 @@ def test_the_job_summary_fits_whatever_the_store_does():
         finding.update(steps=["\n".join(["😀" * 500] * 3)] * 20, actual="😀" * 100_000)
     text = markdown.render(report, dict.fromkeys(CLAUSES, "replay"))
     assert 900_000 < len(text.encode()) < 2**20
-    assert text.endswith("```\n\nThe rest does not fit in a job summary. See report.html.\n")
+    assert text.count("\n```text\n") == text.count("\n```\n")
+    assert text.endswith("\n\nThe rest does not fit in a job summary. See report.html.\n")
 
 
 def test_the_job_summary_of_a_store_that_fails_everything_is_whole():

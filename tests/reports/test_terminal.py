@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,10 @@ def lines_for(steps, step):
 
 def test_a_finding_reads_rule_calls_expected_got_replay():
     report = make_report({"visibility.targets": WRITTEN})
-    assert terminal.summary(report, Path("out"))[:7] == [
+    assert terminal.summary(report, Path("out"))[:10] == [
+        "1 cause:",
+        "  1. visibility.targets",
+        "",
         f"visibility.targets (MUST, §2): {clause(report, 'visibility.targets')['rule']}",
         '  1. agent a  add "alpha beta"',
         '  2. agent b  add "beta of B"',
@@ -39,7 +43,7 @@ def test_musts_come_first_and_the_verdict_last():
         "known: entry.id (MUST) fails in 3 cases",
         "problem in the harness, case c: no reply",
         "  | end",
-        "  formats: Provide",
+        "not claimed, so not judged: formats",
         "  new    budget.hard fails",
         "NONCONFORMANT: notebook 2.1: 2 MUST clauses failed",
     ]
@@ -56,18 +60,19 @@ def test_what_fails_a_conformant_run_is_not_called_a_warning():
     report = make_report({"budget.used": WRITTEN}, unclaimed=["proposals"], strict=True)
     report["capabilities"][-1]["required"] = True
     lines = terminal.summary(report, None)
-    assert lines[0].startswith("budget.used (SHOULD")
+    assert lines[3].startswith("budget.used (SHOULD")
     assert (
         lines[-1]
         == "The run fails: proposals is required, but not claimed; 1 SHOULD clause failed in a strict run"
     )
 
 
-def test_clauses_that_share_a_reason_share_a_line():
-    report = make_report()
-    for name in ("store.crash", "store.crash-audit"):
-        clause(report, name).update(status="not-claimed", reason="Use cmd:.")
-    assert "  store.crash, store.crash-audit: Use cmd:." in terminal.summary(report, None)
+def test_what_is_not_claimed_takes_one_line_and_none_in_a_filtered_run():
+    whole, filtered = (make_report(unclaimed=["formats", "proposals"], filtered=f) for f in (False, True))
+    clause(whole, "store.crash").update(status="not-claimed", reason="Use cmd:.")
+    (line,) = (line for line in terminal.summary(whole, None) if re.search("formats|proposals|crash", line))
+    assert line.startswith("not claimed, so not judged: formats, proposals, store.crash ")
+    assert not re.search("formats|proposals", "\n".join(terminal.summary(filtered, None)))
 
 
 def test_a_long_case_shows_its_start_and_the_calls_up_to_the_failing_one():

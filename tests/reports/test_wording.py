@@ -66,12 +66,33 @@ def test_a_capability_with_an_unjudged_must_is_incomplete_in_a_conformant_run(tm
     assert comparison.compare(make_report(), report).regressions
 
 
-def test_many_clauses_that_were_not_run_take_one_line():
+def test_clauses_that_were_not_run_are_a_to_do_list_by_reason(tmp_path):
     report = make_report(filtered=True)
-    for row in report["clauses"][:40]:
-        row.update(status="not-run", reason="No selected case tests it.")
-    (line,) = (line for line in terminal.summary(report, None) if "No selected case" in line)
-    assert line.endswith("and 35 more: No selected case tests it.")
+    for number, row in enumerate(report["clauses"][:42]):
+        row.update(status="not-run", reason="Add tags." if number < 2 else "Provide budgets().")
+    for view in views(report, tmp_path):
+        to_do = view[view.index("To do") :]
+        assert to_do.index("Provide budgets().") < to_do.index("Add tags.")
+        assert re.search(r"and 3[45] more", to_do)
+    lines = [line for line in terminal.summary(report, None) if line.startswith("  - ")]
+    assert lines[1:] == ["  - Add tags. [{0[id]}, {1[id]}]".format(*report["clauses"])]
+
+
+def test_an_incomplete_report_gives_the_command_for_a_full_verdict(tmp_path):
+    command = "pytest --impl=node:./store.mjs"
+    assert all(command in view for view in views(make_report(filtered=True), tmp_path))
+    quick = make_report(filtered=True, profile="quick")
+    assert all(f"{command} --impl-profile=standard" in view for view in views(quick, tmp_path))
+    assert not any(command in view for view in views(make_report(), tmp_path))
+
+
+def test_the_verdict_says_when_concurrency_was_not_judged(tmp_path):
+    said, report = "; concurrency was not judged", make_report(unclaimed=["concurrency"])
+    text, *pages = views(report, tmp_path)
+    assert re.search(f"^CONFORMANT: .*{said}$", text, re.MULTILINE)
+    assert all(said in page for page in pages)
+    report["capabilities"] = [row for row in report["capabilities"] if row["id"] != "concurrency"]
+    assert not any(said in view for other in (report, make_report()) for view in views(other, tmp_path))
 
 
 def test_a_finding_and_its_clause_give_their_ground_and_their_sources(tmp_path):

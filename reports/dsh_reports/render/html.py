@@ -8,10 +8,11 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dsh_reports import wording
-from dsh_reports.model import Report, failing_cases
+from dsh_reports import commands, outline, saved_cases, wording
+from dsh_reports.model import Finding, Report, failing_cases
+from dsh_reports.outline import ShownCause, ShownFinding
 from dsh_reports.text import clipped, counted, first_few
 
 if TYPE_CHECKING:
@@ -22,14 +23,36 @@ _MOST_CHARACTERS = 4000
 _FILTERS = ("differing", "failed", "warning", "passed", "not-run", "not-claimed")
 
 
-def render(report: Report, replays: Mapping[str, str]) -> str:
+class Findings(NamedTuple):
+    """What a page needs to show the findings of one report."""
+
+    causes: list[ShownCause]
+    by_clause: dict[str, list[ShownFinding]]
+    failing: dict[str, list[str]]
+    """The ids of the cases that break each clause."""
+    replay: str
+    """The replay command without its path."""
+    files: Mapping[str, str]
+    """That path for each finding, by its name."""
+
+    @classmethod
+    def of(cls, report: Report, files: Mapping[str, str]) -> Findings:
+        by_clause: dict[str, list[ShownFinding]] = {}
+        for each in outline.findings(report):
+            by_clause.setdefault(each.row["id"], []).append(each)
+        failing = {clause: [case["id"] for case in cases] for clause, cases in failing_cases(report).items()}
+        return cls(outline.causes(report), by_clause, failing, commands.replay_command(report), files)
+
+
+def render(report: Report, case_files: Mapping[str, str]) -> str:
+    """`case_files` has each finding's saved case, as a path from the page's folder."""
     return page(
         "report.html",
         report["clauses"],
         map(wording.status, report["clauses"]),
         report=report,
-        replays=replays,
-        failing={clause: [case["id"] for case in cases] for clause, cases in failing_cases(report).items()},
+        shown=Findings.of(report, case_files),
+        whole_run=commands.whole_run_command(report),
     )
 
 
@@ -60,6 +83,10 @@ def _environment() -> Environment:
     def lines(texts: list[str]) -> Markup:
         return Markup("\n").join(clipped(text, _MOST_CHARACTERS) for text in texts)
 
+    def case_url(finding: Finding) -> Markup:
+        content = b64encode(saved_cases.file_text(finding).encode()).decode()
+        return Markup(f"data:application/json;base64,{content}")
+
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -70,6 +97,7 @@ def _environment() -> Environment:
         optimized=False,
     )
     environment.filters |= {"prose": prose, "lines": lines, "counted": counted, "first_few": first_few}
+    environment.filters |= {"case_url": case_url, "status": wording.status}
     script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
     environment.globals |= {
         "wording": wording,

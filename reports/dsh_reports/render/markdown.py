@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from dsh_reports import terminal, wording
-from dsh_reports.model import CapabilityRow, ClauseRow, Finding, Report
+from dsh_reports import commands, outline, terminal, wording
+from dsh_reports.model import CapabilityRow, ClauseRow, ErrorCodeRow, Report
+from dsh_reports.outline import ShownCase, ShownCause, ShownFinding
 from dsh_reports.text import clipped, counted, first_few
 
 # GitHub drops a step's summary above 1 MiB.
 MAX_BYTES = 1_000_000
 
 _CUT = "The rest does not fit in a job summary. See report.html."
+_MOVED = "For a downloaded report, `dsh-conformance report FOLDER` prints replay lines with its new paths."
 # What GitHub acts on inside a line, with bare addresses, mentions, emoji names and formulas.
 _MARKUP = r"[\\`*_\[\]<>&~$@#]|:(?=\S)|(?<=www)\."
 _ICONS = {
@@ -45,9 +47,20 @@ def _blocks(report: Report, replays: Mapping[str, str]) -> Iterator[str]:
     yield f"{_prose(wording.extent(report))}. Judged by {_code(suite['name'] + ' ' + suite['version'])}."
     if reasons := wording.run_failures(report):
         yield f"{_ICONS['failed']} **The run fails:** {_prose('; '.join(reasons))}."
+    if causes := outline.causes(report):
+        yield f"### {wording.causes_heading(causes)}"
+        yield "\n".join(
+            f"{number}. {_title(cause)}: {_clause_names(cause.by_clause)}"
+            for number, cause in enumerate(causes, 1)
+        )
+    if to_do := wording.to_do(report):
+        yield f"### {wording.TO_DO}"
+        yield "\n".join(f"- {_code(wording.names(clauses))}: {_prose(why)}" for why, clauses in to_do)
     if report["gaps"]:
-        yield "The run is not complete:"
+        yield "### The run is not complete"
         yield "\n".join(f"- {_code(gap)}" for gap in first_few(report["gaps"], 20))
+        yield wording.FULL_VERDICT
+        yield _fenced([clipped(commands.whole_run_command(report), 2000)])
     # A note may quote a store.
     yield from (f"Note: {_code(note)}" for note in wording.notes(report))
     if "baseline" in report:
@@ -67,21 +80,41 @@ def _blocks(report: Report, replays: Mapping[str, str]) -> Iterator[str]:
     if absent := wording.not_claimed(report):
         yield "Not claimed, so not judged:"
         yield "\n".join(f"- {_code(what)}: {_prose(how)}" for what, how in absent)
-    if report["findings"]:
+    if causes:
         yield "### Findings"
-    for finding, row in wording.findings(report):
-        yield _finding(finding, row, replays[row["id"]], wording.is_known(report, row))
+        yield _MOVED
+    for number, cause in enumerate(causes, 1):
+        yield f"#### {number}. {_title(cause)}"
+        yield from (_case(case, replays) for case in cause.cases)
     yield "### Error codes"
     yield _error_codes(report)
     yield _clauses(report)
 
 
-def _finding(finding: Finding, row: ClauseRow, replay: str, known: bool) -> str:
-    title = f"#### {_ICONS[wording.status(row)]} {_code(row['id'])} ({row['level']}, {_prose(row['source'])})"
-    extent = f"Fails in {counted(row['failures'], 'case')}" + (", known to the baseline." if known else ".")
-    calls = [*(line[2:] for line in terminal.evidence_lines(finding)), f"replay    {clipped(replay, 2000)}"]
-    basis = _basis(row) and f"Level and source: {_basis(row)}"
-    return "\n\n".join(filter(None, [title, f"{extent} Rule: {_prose(row['rule'])}", basis, _fenced(calls)]))
+def _title(cause: ShownCause) -> str:
+    icon, labels = _ICONS["failed" if cause.is_must else "warning"], wording.labels(cause)
+    return f"{icon} {_prose(cause.title)}{labels and f' ({labels})'}"
+
+
+def _clause_names(findings: list[ShownFinding]) -> str:
+    return ", ".join(_code(each.row["id"]) for each in findings)
+
+
+def _case(case: ShownCase, replays: Mapping[str, str]) -> str:
+    lines = terminal.step_lines(case)
+    for each in case.findings:
+        outcome = terminal.outcome_lines(each.finding, case)
+        lines += outcome if len(case.findings) == 1 else [each.row["id"], *(f"  {line}" for line in outcome)]
+    lines += (clipped(line, 2000) for line in terminal.debugging_lines(case, replays))
+    return "\n\n".join([*map(_rule, case.findings), _fenced(lines)])
+
+
+def _rule(shown: ShownFinding) -> str:
+    row = shown.row
+    extent = f"fails in {counted(row['failures'], 'case')}" + (", known to the baseline" * shown.is_known)
+    basis = _basis(row) and f" Level and source: {_basis(row)}"
+    name = f"**{_code(row['id'])}** ({row['level']}, {_prose(row['source'])})"
+    return f"{name} {extent}. Rule: {_prose(row['rule'])}{basis}"
 
 
 def _basis(row: ClauseRow) -> str:
@@ -95,16 +128,17 @@ def _capability_result(report: Report, row: CapabilityRow) -> str:
 
 
 def _error_codes(report: Report) -> str:
-    rows = (
-        [
-            _code(row["code"]),
+    def cells(row: ErrorCodeRow) -> list[str]:
+        return [
+            (f"{_ICONS['failed']} " if wording.is_mismatched(row) else "") + _code(row["code"]),
             f"{row['expected']:,}",
             f"{row['matched']:,}",
             ", ".join(map(_code, wording.instead(row))),
+            _clause_names(wording.findings_of_code(report, row)),
         ]
-        for row in report["errorCodes"]
-    )
-    return _table(["Code", "Expected", "Matched", "Came instead"], rows)
+
+    header = ["Code", "Expected", "Matched", "Came instead", "Findings"]
+    return _table(header, map(cells, wording.error_codes(report)))
 
 
 def _clauses(report: Report) -> str:
