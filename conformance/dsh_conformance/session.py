@@ -12,6 +12,7 @@ from importlib.metadata import version
 from typing import Literal
 
 from dsh_adapters.base import AdapterError
+from dsh_conformance.findings.minimize import minimized
 from dsh_conformance.options import Options
 from dsh_conformance.runner.claims import ClaimCheck
 from dsh_conformance.runner.disk_space import shortage
@@ -20,10 +21,9 @@ from dsh_conformance.runner.needs import needs
 from dsh_conformance.runner.pipeline import Pipeline, Ticket
 from dsh_conformance.runner.probe import Claims, Probe, Stopped
 from dsh_conformance.runner.results import CaseResult
-from dsh_conformance.runner.shrink import Shrinker
 from dsh_conformance.runner.single_case import run_case
 from dsh_conformance.suite import Part, Suite, user_cases
-from dsh_conformance.tally import Tally, Witness
+from dsh_conformance.tally import Tally
 from dsh_conformance.target import Target, describe, open_link
 from dsh_conformance.verdict import build_report
 from dsh_fixtures.cases import Case
@@ -31,12 +31,6 @@ from dsh_fixtures.clause_ids import ClauseId
 from dsh_fixtures.ledger import CLAUSES
 from dsh_reports.model import Report, Run
 
-_SHRINKING_CALLS = 5000
-_POLISHING_CALLS = 60
-"""A case that was written for a clause is nearly as small as it gets."""
-_SHRINK_SECONDS = 8.0
-_ALL_SHRINKING_SECONDS = 30.0
-_SECOND_TRIES = 3
 _GENERATORS = ("hypothesis", "hypothesis-jsonschema")
 
 
@@ -145,25 +139,17 @@ class Session:
 
     def shrink(self) -> None:
         """Run each finding's case again by itself, and cut it down if it breaks the clause again."""
-        if self.stopped or not self.tally.witnesses:
+        if self.stopped or not self.tally.failures:
             return
         self._pipeline.abandon()
-        deadline = time.monotonic() + _ALL_SHRINKING_SECONDS
-        for clause, witness in list(self.tally.witnesses.items()):
-            if time.monotonic() > deadline:
-                return
-            recurs = any(clause in self._run_again(witness.case).violations for _ in range(_SECOND_TRIES))
-            shrinker = Shrinker(self._run_again, clause, witness.case, witness.violation)
-            if recurs and "restart" not in needs(witness.case):
-                is_aimed = clause in witness.case.get("clauses", ())
-                effort = _POLISHING_CALLS if is_aimed else _SHRINKING_CALLS
-                shrinker.shrink(effort, min(deadline, time.monotonic() + _SHRINK_SECONDS))
-            self.tally.witnesses[clause] = Witness(witness.size, shrinker.case, shrinker.violation, recurs)
+        witnesses = self.tally.witnesses
+        for minimal in minimized(witnesses.chosen(), self._run_again):
+            witnesses.settle(minimal)
 
     def _run_again(self, case: Case) -> CaseResult:
         result = run_case(self._link, case, javascript=self._javascript)
         crashed = result.problem and not result.timed_out
-        if crashed and result.violations.keys() - self.tally.witnesses.keys():
+        if crashed and result.violations.keys() - self.tally.failures.keys():
             self.tally.add(replace(result, id=f"{result.id}/again", checksum=0), "generated")
         return result
 

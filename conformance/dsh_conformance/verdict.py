@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 from importlib.metadata import version
 
+from dsh_conformance.findings.rows import finding
 from dsh_conformance.options import STANDARD_SEQUENCES
-from dsh_conformance.runner.narration import narrate
-from dsh_conformance.runner.shrink import as_finding
 from dsh_conformance.tally import Tally
-from dsh_fixtures.clause_ids import ClauseId
 from dsh_fixtures.ledger import CAPABILITIES, CLAUSES, ERROR_CODES, FACILITIES, PRESUMPTIONS, Clause
 from dsh_reports.model import (
     FORMAT,
@@ -18,7 +16,6 @@ from dsh_reports.model import (
     ClauseRow,
     ClauseStatus,
     ErrorCodeRow,
-    Finding,
     Implementation,
     Report,
     Run,
@@ -57,7 +54,7 @@ def build_report(
         "run": run,
         "capabilities": capabilities,
         "clauses": clauses,
-        "findings": [finding(clause, tally) for clause in CLAUSES if clause in tally.witnesses],
+        "findings": [finding(witness) for witness in tally.witnesses.chosen()],
         "errorCodes": [_code_row(code, tally) for code in ERROR_CODES],
         "cases": sorted(tally.cases, key=lambda case: case["id"]),
         "plannedCases": [name for name in written_ids if name not in judged],
@@ -157,20 +154,6 @@ def _capability_row(name: str, clauses: list[ClauseRow], required: bool, partial
         "summary": capability.summary,
         "howToClaim": capability.how_to_claim,
     }
-
-
-def finding(clause: ClauseId, tally: Tally) -> Finding:
-    _, case, violation, recurs = tally.witnesses[clause]
-    found: Finding = {
-        "clause": clause,
-        "caseId": case["id"],
-        "steps": narrate(case),
-        "step": violation.step,
-        "expected": violation.expected,
-        "actual": violation.actual,
-        "case": {**as_finding(case), "clauses": [clause]},
-    }
-    return found if recurs is None else {**found, "recurs": recurs}
 
 
 def _code_row(code: str, tally: Tally) -> ErrorCodeRow:

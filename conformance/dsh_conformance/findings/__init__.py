@@ -1,0 +1,1 @@
+"""From the cases that failed to the findings and causes of a report."""

@@ -1,0 +1,92 @@
+"""Keeps, of all the cases that break a clause, the smallest for each way in which it is broken."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dsh_conformance.oracle.judgement import Violation
+from dsh_conformance.vocabulary import CORE_WRITES
+from dsh_fixtures.cases import Case, walk
+from dsh_fixtures.clause_ids import ClauseId
+from dsh_fixtures.ledger import CLAUSES
+
+# The parts of a violation's words that change from one case to the next.
+_PARTICULARS = re.compile(
+    "|".join(
+        [
+            r'"(?:[^"\\]|\\.)*"(?: \(\d+ characters\))?',
+            r"(?<!\w)'[^']*'",
+            r"[\[{].*[\]}]",
+            r"-?\d[\d.]*",
+            r"; a store may also refuse it.*",
+            r"\b(?:user|agent)/[\w-]+",
+            rf"\b(?:{'|'.join(CORE_WRITES)}|null|true|false)\b",
+        ]
+    ),
+    re.DOTALL,
+)
+
+
+class Way(NamedTuple):
+    """How a clause is broken, whatever the operation, the texts and the figures."""
+
+    clause: ClauseId
+    expected: str
+    actual: str
+
+
+def way_of(clause: ClauseId, violation: Violation) -> Way:
+    expected, actual = (_PARTICULARS.sub("", words) for words in (violation.expected, violation.actual))
+    return Way(clause, expected, actual)
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A case that breaks a clause."""
+
+    clause: ClauseId
+    case: Case
+    violations: dict[ClauseId, Violation]
+    """Of every clause that the case breaks."""
+    recurs: bool | None = None
+    """Whether the case broke the clause again when it was run by itself, once that has been tried."""
+
+    @property
+    def violation(self) -> Violation:
+        return self.violations[self.clause]
+
+    @property
+    def way(self) -> Way:
+        return way_of(self.clause, self.violation)
+
+
+class Witnesses:
+    """The order in which cases are added makes no difference, since xdist gives them in any."""
+
+    def __init__(self) -> None:
+        self._smallest: dict[Way, tuple[tuple[int, int, str], Witness]] = {}
+        self._minimal: dict[ClauseId, Witness] = {}
+
+    def add(self, case: Case, violations: dict[ClauseId, Violation]) -> None:
+        for clause, violation in violations.items():
+            way = way_of(clause, violation)
+            calls = case["calls"] if violation.step is None else case["calls"][: violation.step + 1]
+            best, length = self._smallest.get(way), sum(1 for _ in walk(calls))
+            if best is None or length <= best[0][0]:
+                # A case aimed at the clause shows it more plainly than one that met it on the way.
+                detour = 0 if clause in case.get("clauses", ()) else 500
+                size = (length, len(json.dumps(calls)) + detour, case["id"])
+                if best is None or size < best[0]:
+                    self._smallest[way] = size, Witness(clause, case, violations)
+
+    def chosen(self) -> list[Witness]:
+        """The smallest witness of each clause, in the ledger's order."""
+        ranked = sorted(self._smallest.values(), key=lambda pair: pair[0], reverse=True)
+        firsts = {witness.clause: witness for _, witness in ranked} | self._minimal
+        return [firsts[clause] for clause in CLAUSES if clause in firsts]
+
+    def settle(self, minimal: Witness) -> None:
+        self._minimal[minimal.clause] = minimal
