@@ -10,6 +10,7 @@ from dsh_reports.model import (
     ClauseRow,
     Report,
     failing_cases,
+    is_by_chance,
     is_thorough,
     repeats,
     search_of,
@@ -17,6 +18,9 @@ from dsh_reports.model import (
 )
 from dsh_reports.text import clipped, counted, first_few
 
+# If a store has not changed, the odds that one run breaks a clause in none of its cases and the next in this
+# many are below 1 in 200, however often its race shows.
+_BEYOND_LUCK = 6
 _NOW = {
     None: "not in the report",
     "not-run": "not run",
@@ -58,11 +62,15 @@ def compare(old: Report, new: Report, strict: bool = False) -> Comparison:
                 worse.append(f"{name} now also fails in {broken}")
             if mended := _only_in(was, now, new_judged, row):
                 comparison.fixes.append(f"{name} still fails, but no longer in {mended}")
+        elif after == "failed" and before == "passed" and _may_be_luck(old_rows[clause], row, now):
+            comparison.warnings.append(f"{name} fails by chance, so the old run may have passed it by luck")
         elif after == "failed":
             worse.append(f"{name} fails; it {'passed' if before == 'passed' else 'was not judged'} before")
         elif before == "failed" and after == "passed":
             retried = (same_search if c["origin"] == "generated" else c["id"] in new_judged for c in was)
-            if all(retried) and not row["byChance"]:
+            if row["byChance"] or any(is_by_chance(row, case) for case in was):
+                comparison.notes.append(f"{name} passes, but it failed by chance, so this may be luck")
+            elif all(retried):
                 comparison.fixes.append(f"{name} now passes")
             else:
                 comparison.notes.append(f"{name} passes, but the new run did not repeat all that broke it")
@@ -108,7 +116,15 @@ def _compare_capabilities(old: Report, new: Report, comparison: Comparison) -> s
     return dropped
 
 
+def _may_be_luck(old: ClauseRow, new: ClauseRow, failing: list[CaseRow]) -> bool:
+    """Whether timing alone can explain that a clause passed before and fails now."""
+    # A longer run has more chances to fail.
+    failures_in_a_like_run = len(failing) * min(1, old["cases"] / max(1, new["cases"]))
+    by_chance = bool(failing) and all(is_by_chance(new, case) for case in failing)
+    return by_chance and failures_in_a_like_run < _BEYOND_LUCK
+
+
 def _only_in(these: list[CaseRow], those: list[CaseRow], judged_there: set[str], row: ClauseRow) -> str:
     """The written cases that break a clause in one run, and were judged in the other without breaking it."""
-    ids = ({case["id"] for case in these} & judged_there) - {case["id"] for case in those}
-    return "" if row["byChance"] else ", ".join(first_few(sorted(ids), 4))
+    certain = {case["id"] for case in these if not is_by_chance(row, case)}
+    return ", ".join(first_few(sorted((certain & judged_there) - {case["id"] for case in those}), 4))

@@ -194,6 +194,16 @@ def failing_cases(report: Report) -> dict[str, list[CaseRow]]:
     return by_clause
 
 
+def by_chance_cases(report: Report) -> set[str]:
+    """The ids of the cases whose outcome depends on timing."""
+    return {case["id"] for case in report["cases"] if case.get("byChance")}
+
+
+def is_by_chance(row: ClauseRow, case: CaseRow) -> bool:
+    """Whether the case may break the clause in one run and not in the next."""
+    return row["byChance"] or case.get("byChance", False)
+
+
 def finding_names(report: Report) -> list[str]:
     """A name for each finding's file and link: CLAUSE for a clause's first, then CLAUSE_2 and so on."""
     seen: Counter[str] = Counter()

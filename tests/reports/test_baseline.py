@@ -157,6 +157,31 @@ def test_chance_is_neither_new_nor_stale(path):
     assert news(baseline, make_report({"store.crash": [TWO]})) == news(baseline, make_report()) == []
 
 
+def with_races(failures=None):
+    return make_report(failures, races=["race/a", "race/b"])
+
+
+def test_a_clause_that_failed_by_chance_may_pass_or_fail_in_any_case_that_depends_on_timing(path):
+    baseline = recorded(path, with_races({HARD: ["race/a"]}))
+    assert entries(path) == [HARD, f"{HARD}  *  (by chance)"]
+    for known in (baseline, written(HARD, f"{HARD} race/a")):
+        assert news(known, with_races()) == news(known, with_races({HARD: ["race/b"]})) == []
+        assert news(known, with_races({HARD: [ONE]})) == [f"{HARD} now fails in {ONE} too"]
+
+
+def test_a_first_failure_by_chance_is_new_under_a_known_clause(path):
+    baseline = recorded(path, with_races({HARD: [ONE]}))
+    assert news(baseline, with_races({HARD: [ONE, "race/a"]})) == [f"{HARD} now fails in race/a too"]
+
+
+def test_a_generated_case_that_failed_by_chance_leaves_no_line_to_go_stale(path):
+    report = with_races({HARD: [ONE, GENERATED]})
+    report["cases"][-1]["byChance"] = True
+    assert news(recorded(path, report), with_races()) == [f"{HARD} no longer fails in {ONE}"]
+    recorded(path, with_races())
+    assert entries(path) == [HARD, f"{HARD}  *  (by chance)"]
+
+
 def test_a_pattern_stands_for_many_cases_until_none_of_them_fails(path):
     path.write_text(f"dsh-conformance baseline 1\n{HARD}\n{HARD} valid/*\n")
     baseline = recorded(path, make_report({HARD: WRITTEN}))
@@ -244,11 +269,16 @@ def test_a_missing_file_says_how_to_make_it(path):
 def reports(draw):
     user = draw(st.lists(st.text('a#"(*[ \\\n\ud800中', min_size=1, max_size=3), max_size=2))
     skipped = draw(st.lists(st.sampled_from([ONE, GENERATED]), unique=True))
-    judged = [case for case in (*WRITTEN, GENERATED, *user) if case not in skipped]
+    judged = [case for case in (*WRITTEN, GENERATED, "race/a", *user) if case not in skipped]
     clauses = st.sampled_from([HARD, SHOULD, "entry.id", "store.crash"])
     failures = draw(st.dictionaries(clauses, st.lists(st.sampled_from(judged), min_size=1, max_size=3)))
     return make_report(
-        failures, user=user, skipped=skipped, seed=draw(st.integers(0, 1)), strict=draw(st.booleans())
+        failures,
+        user=user,
+        skipped=skipped,
+        races=["race/a"],
+        seed=draw(st.integers(0, 1)),
+        strict=draw(st.booleans()),
     )
 
 

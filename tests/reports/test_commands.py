@@ -74,6 +74,27 @@ def test_compare(save, capsys, old, new, status, said):
     assert said in capsys.readouterr().out
 
 
+RACES = [f"race/{number}" for number in range(6)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "said"),
+    [
+        (RACES[:1], [], 0, "notes:\n  budget.hard (MUST) passes, but it failed by chance"),
+        ([ONE, *RACES], [], 0, "this may be luck"),
+        (RACES[:1], RACES[1:], 0, "nonconformant\n\n0 regressions"),
+        ([], RACES[:5], 0, "warnings:\n  budget.hard (MUST) fails by chance"),
+        ([], RACES, 1, "fails; it passed before"),
+        ([], [ONE, RACES[0]], 1, "fails; it passed before"),
+        (RACES[:1], [ONE], 1, f"now also fails in {ONE}"),
+    ],
+)
+def test_compare_does_not_go_by_one_runs_luck(save, capsys, old, new, status, said):
+    reports = [make_report({HARD: cases} if cases else {}, races=RACES) for cases in (old, new)]
+    assert main(["compare", *map(save, ["old.json", "new.json"], reports)]) == status
+    assert said in capsys.readouterr().out
+
+
 def test_compare_strict_counts_warnings(save):
     old, new = save("old.json", make_report()), save("new.json", make_report({"budget.used": [ONE]}))
     assert main(["compare", "--strict", old, new]) == 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 
 import pytest
 
@@ -13,6 +13,7 @@ from dsh_conformance.plugin.reporting import Reporter
 from dsh_conformance.plugin.signals import interrupt_on_signals
 from dsh_conformance.plugin.unjudged import ItemLog
 from dsh_conformance.plugin.workers import Controller, start_worker
+from dsh_conformance.runner.needs import depends_on_timing
 from dsh_conformance.session import Session
 from dsh_reports import folder
 from dsh_reports.baseline import Baseline
@@ -42,11 +43,18 @@ def _plugins(config: pytest.Config) -> list[object]:
         raise CannotRun("--impl-update-baseline needs --impl-baseline=FILE to say which file to write")
     baseline = Baseline.read(path, missing_ok=update) if path else None
 
+    session = start_worker(impl, options, worker_input) if worker_input else Session(impl, options)
+
+    @cache
+    def by_chance() -> set[str]:
+        written = (case for part in session.parts if part.origin != "generated" for case in part.cases())
+        return {case["id"] for case in written if depends_on_timing(case)}
+
     def is_known(clause: str, case_id: str, origin: str) -> bool:
-        return update or (baseline is not None and baseline.excuses(clause, case_id, origin))
+        return update or (baseline is not None and baseline.excuses(clause, case_id, origin, by_chance()))
 
     if worker_input:
-        return [Execution(start_worker(impl, options, worker_input), is_known, is_worker=True)]
-    session, items = Session(impl, options), ItemLog()
+        return [Execution(session, is_known, is_worker=True)]
+    items = ItemLog()
     reporter = Reporter(session, items, report_folder, baseline, update=update)
     return [Execution(session, is_known, is_worker=False), Controller(session), items, reporter]

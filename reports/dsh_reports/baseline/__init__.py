@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import SoftFileLock, Timeout
 
 from dsh_reports.baseline.evidence import Evidence
-from dsh_reports.baseline.lines import OWN_CASE, Line, parse, render
+from dsh_reports.baseline.lines import BY_CHANCE, OWN_CASE, Line, parse, render
 from dsh_reports.errors import ReportError
 from dsh_reports.files import as_typed, read_text, write_text
 from dsh_reports.model import (
@@ -16,8 +16,10 @@ from dsh_reports.model import (
     CaseRow,
     ClauseRow,
     Report,
+    by_chance_cases,
     failing_cases,
     fails_the_run,
+    is_by_chance,
     is_thorough,
     repeats,
     search_of,
@@ -40,18 +42,27 @@ class Baseline:
             return cls(path, "")
         raise ReportError(f"the baseline {path} does not exist; --impl-update-baseline writes it")
 
-    def excuses(self, clause: str, case_id: str, origin: str) -> bool:
-        """Generated cases change with the seed, so the clause line covers them. Others need a line each."""
-        return clause in self._clauses and (origin == "generated" or self._lists_case(clause, case_id))
+    def excuses(self, clause: str, case_id: str, origin: str, by_chance: Collection[str] = ()) -> bool:
+        """Generated cases change with the seed, so the clause line covers them. Others need a line each.
+
+        `by_chance` has the ids of the cases that depend on timing. A line for one of them covers them all.
+        """
+        if clause not in self._clauses:
+            return False
+        if origin == "generated" or self._lists_case(clause, case_id):
+            return True
+        return case_id in by_chance and (
+            clause in self._by_chance or any(self._lists_case(clause, other) for other in by_chance)
+        )
 
     def review(self, report: Report) -> BaselineReview:
-        failing = failing_cases(report)
+        failing, by_chance = failing_cases(report), by_chance_cases(report)
         known, new = [], []
         for row in report["clauses"]:
             clause = row["id"]
             if clause in self._clauses:
                 cases = failing.get(clause, [])
-                unlisted = [case for case in cases if not self.excuses(clause, case["id"], case["origin"])]
+                unlisted = [c for c in cases if not self.excuses(clause, c["id"], c["origin"], by_chance)]
                 unexcused = [f"{clause} now fails in {case['id']} too" for case in unlisted]
             else:
                 unexcused = [f"{clause} fails"]
@@ -117,8 +128,10 @@ class Baseline:
     def _load(self, text: str) -> None:
         self._lines = parse(text, self.path)
         self._clauses = {line.clause for line in self._lines if line.clause and not line.case}
-        self._cases = {(line.clause, line.case) for line in self._lines if line.case}
-        self._patterns = [line for line in self._lines if "*" in line.case]
+        self._by_chance = {line.clause for line in self._lines if line.case and line.note == BY_CHANCE}
+        case_lines = [line for line in self._lines if line.case and line.note != BY_CHANCE]
+        self._cases = {(line.clause, line.case) for line in case_lines}
+        self._patterns = [line for line in case_lines if "*" in line.case]
 
     def _lists_case(self, clause: str, case_id: str) -> bool:
         return (clause, case_id) in self._cases or any(
@@ -135,7 +148,10 @@ class Baseline:
                 yield Line.of(clause, "*")
             return
         for case in cases:
-            if case["origin"] != "generated" and not self._lists_case(clause, case["id"]):
+            if case.get("byChance"):
+                if clause not in self._by_chance:
+                    yield Line.of(clause, "*", BY_CHANCE)
+            elif case["origin"] != "generated" and not self._lists_case(clause, case["id"]):
                 yield Line.of(clause, case["id"], OWN_CASE if case["origin"] == "user" else "")
 
     def _stale(self, report: Report, keep: Collection[Line] = ()) -> dict[Line, str]:
@@ -157,7 +173,7 @@ def _search_note(note: str, row: ClauseRow, cases: list[CaseRow], report: Report
     run = report["run"]
     if row["byChance"] or row["status"] != "failed":
         return note
-    if not any(case["origin"] == "generated" for case in cases):
+    if not any(case["origin"] == "generated" and not is_by_chance(row, case) for case in cases):
         return "" if repeats(run, note) else note
     # A whole standard run is the one that CI repeats, so no other replaces its note.
     return search_of(run) if not note or (run["profile"] == "standard" and is_thorough(run)) else note

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dsh_reports.baseline.lines import OWN_CASE, Line
-from dsh_reports.model import Report, is_judged, is_thorough, repeats, settings_of
+from dsh_reports.baseline.lines import BY_CHANCE, OWN_CASE, Line
+from dsh_reports.model import Report, by_chance_cases, is_judged, is_thorough, repeats, settings_of
 
 
 class Evidence:
@@ -14,6 +14,7 @@ class Evidence:
         self._rows = {row["id"]: row for row in report["clauses"]}
         self._judged = {c["id"]: c["violations"] for c in report["cases"] if c["origin"] != "generated"}
         self._written = {*self._judged, *report.get("plannedCases", [])}
+        self._by_chance = by_chance_cases(report)
         self._knows_every_case = "plannedCases" in report or not self._run["filtered"]
         self._has_user_cases = any(case["origin"] == "user" for case in report["cases"])
 
@@ -29,7 +30,9 @@ class Evidence:
     def against_case_line(self, line: Line) -> str | None:
         if line.clause not in self._rows:
             return f"{line.clause} names no clause"
-        if not self._can_judge(line.clause) or (line.note == OWN_CASE and not self._has_user_cases):
+        if not self._can_judge(line.clause) or line.note == BY_CHANCE:
+            return None
+        if line.note == OWN_CASE and not self._has_user_cases:
             return None
         if "*" in line.case:
             cases = {case for case in self._written if line.matches(case)}
@@ -37,6 +40,8 @@ class Evidence:
             cases = {line.case} & self._written
         if not cases:
             return f"{line.case} names no case" if self._knows_every_case else None
+        if cases & self._by_chance:
+            return None
         if all(case in self._judged and line.clause not in self._judged[case] for case in cases):
             return f"{line.clause} no longer fails in {line.case}"
         return None

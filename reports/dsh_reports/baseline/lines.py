@@ -14,6 +14,7 @@ from dsh_reports.text import clipped
 FORMAT = 1
 MARKER = f"dsh-conformance baseline {FORMAT}"
 OWN_CASE = "own case"
+BY_CHANCE = "by chance"
 
 _INTRODUCTION = """\
 # Known failures. --impl-update-baseline keeps this file current, and keeps your comments.
