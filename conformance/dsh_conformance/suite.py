@@ -21,6 +21,8 @@ from dsh_conformance.runner.needs import needs
 from dsh_conformance.vocabulary import Json
 from dsh_fixtures import corpus
 from dsh_fixtures.cases import Call, Case
+from dsh_fixtures.clause_ids import ClauseId
+from dsh_fixtures.ledger import CLAUSES
 from dsh_reports.model import Origin
 
 _SEQUENCES_PER_PART = 20
@@ -39,6 +41,8 @@ class Part:
     id: str
     origin: Origin
     cases: Callable[[], Iterable[Case]]
+    clauses: Collection[ClauseId] = ()
+    """The clauses that it is aimed at."""
 
 
 def written_cases() -> list[Case]:
@@ -82,7 +86,7 @@ class Suite:
         written += [("user", case) for case in own_cases]
         self.written_ids = [case["id"] for _, case in written]
         self.parts = [
-            Part(case["id"], origin, partial(iter, [case]))
+            Part(case["id"], origin, partial(iter, [case]), case.get("clauses", ()))
             for origin, case in written
             if needs(case) <= self._capabilities
         ]
@@ -126,21 +130,29 @@ class Suite:
         seed, scale = self._options.seed, _RACE_SCALE[self._options.profile]
         if {"core", "concurrency"} <= self._capabilities:
             make = partial(race_case, seed, capabilities=self._capabilities)
-            yield from _numbered("race", make, _RACES * scale, _SEQUENCES_PER_PART)
+            yield from _numbered("race", make, _RACES * scale, _SEQUENCES_PER_PART, "concurrency")
         if {"core", "persistence", "together"} <= self._capabilities:
             make = partial(two_writers_case, seed)
-            yield from _numbered("two-writers", make, _TWO_WRITER_RACES * scale, _SEQUENCES_PER_PART)
+            yield from _numbered(
+                "two-writers", make, _TWO_WRITER_RACES * scale, _SEQUENCES_PER_PART, "persistence"
+            )
 
     def _kills(self) -> Iterator[Part]:
         if {"core", "persistence", "restart"} <= self._capabilities:
             make = partial(kill_case, self._options.seed)
-            yield from _numbered("kill", make, _KILLS[self._options.profile], _KILLS_PER_PART)
+            yield from _numbered(
+                "kill", make, _KILLS[self._options.profile], _KILLS_PER_PART, "persistence", "restart"
+            )
 
 
-def _numbered(name: str, make: Callable[[int], Case], total: int, per_part: int) -> Iterator[Part]:
+def _numbered(
+    name: str, make: Callable[[int], Case], total: int, per_part: int, *needed: str
+) -> Iterator[Part]:
+    """The parts are aimed at the clauses that depend on timing and need just what is `needed`."""
+    clauses = [clause.id for clause in CLAUSES.values() if clause.by_chance and clause.needs == needed]
     for start in range(0, total, per_part):
         numbers = range(start, min(start + per_part, total))
-        yield Part(f"{name}/{numbers[0]}-to-{numbers[-1]}", "generated", partial(map, make, numbers))
+        yield Part(f"{name}/{numbers[0]}-to-{numbers[-1]}", "generated", partial(map, make, numbers), clauses)
 
 
 def _for_a_time(make: Callable[[int], Case], slice_number: int, seconds: float) -> Iterator[Case]:

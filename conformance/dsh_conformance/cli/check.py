@@ -20,7 +20,7 @@ from dsh_conformance.target import describe, open_link
 from dsh_fixtures.cases import Call
 from dsh_fixtures.ledger import CLAUSES
 from dsh_reports import terminal
-from dsh_reports.shell import command_line
+from dsh_reports.commands import run_command
 from dsh_reports.text import printable
 
 _TIMEOUT = 3.0
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 def _print_next_command(args: argparse.Namespace) -> None:
     given = {"--impl": args.impl, "--impl-start": args.impl_start, "--impl-ca": args.impl_ca}
     options = [f"{option}={describe(str(value))}" for option, value in given.items() if value]
-    print(printable(f"Next: {command_line(['pytest', *options])}"))
+    print(f"Next: {run_command(*options)}")
     if args.impl_header:
         print("Add the same --impl-header options. They are not shown, because they may be secret.")
 

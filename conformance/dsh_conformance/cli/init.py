@@ -10,7 +10,7 @@ from pathlib import Path
 
 import dsh_adapters
 from dsh_conformance.errors import CannotRun
-from dsh_reports.shell import command_line
+from dsh_reports.commands import command, run_command
 from dsh_reports.text import printable
 
 # The file that the suite is pointed at comes first.
@@ -53,8 +53,8 @@ def run(args: argparse.Namespace) -> int:
         print(printable(f"wrote {target}"))
     options = _impl_options(args.kind, targets[0].as_posix())
     print("\nTry a few calls, then run the suite:")
-    print(printable("  " + command_line(["dsh-conformance", "check", *options])))
-    print(printable("  " + command_line(["pytest", *options])))
+    print(f"  {command('check', *options)}")
+    print(f"  {run_command(*options)}")
     return 0
 
 

@@ -9,6 +9,7 @@ from collections.abc import Generator
 
 import pytest
 
+IMPL = "judge this store: reference, python:MODULE:FACTORY, node:FILE, cmd:COMMAND or a URL"
 # Each is both an option, `--impl-NAME`, and a setting, `impl_NAME`. Settings are declared as strings,
 # and `Configuration` converts them.
 VALUES = {
@@ -40,11 +41,7 @@ _NOT_REFUSED = pytest.StashKey[bool]()
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
     group = parser.getgroup("impl", "dsh-memory-protocol conformance")
-    group.addoption(
-        "--impl",
-        metavar="STORE",
-        help="judge this store: reference, python:MODULE:FACTORY, node:FILE, cmd:COMMAND or a URL",
-    )
+    group.addoption("--impl", metavar="STORE", help=IMPL)
     for name, (metavar, summary) in VALUES.items():
         group.addoption(f"--impl-{name}", metavar=metavar, help=summary)
         parser.addini(f"impl_{name}", summary)

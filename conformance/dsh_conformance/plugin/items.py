@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 
+from dsh_conformance.plugin.keywords import clause_keywords
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.session import Session
 from dsh_conformance.suite import Part
@@ -28,6 +29,7 @@ class PartItem(pytest.Item):
         super().__init__(**keywords)
         self.part, self._run, self._is_known = part, run, is_known
         self.outcome: tuple[list[CaseResult], bool] | None = None
+        self.extra_keyword_matches |= clause_keywords(self.config.getoption("keyword"), part)
 
     def runtest(self) -> None:
         self.outcome = results, complete = self._run.run(self.part)
