@@ -3,34 +3,46 @@
 
 import { randomUUID } from 'node:crypto'
 import { posix } from 'node:path'
+/** @import { AuditRow, BudgetRow, Entry, EntryInput, MakeProvider } from './provider.js' */
+/** @import { Layer, Scope, Track, Write } from './provider.js' */
 
+/** @typedef {{ sessionId: string; agentKey: string; workspaceKey: string }} Writer */
+/** @typedef {{ removed: Entry[]; added: Entry[] }} Change */
+
+/** @type {Track[]} */
 const TRACKS = ['user', 'agent']
+/** @type {Scope[]} */
 const SCOPES = ['user-global', 'workspace']
 const LAYERS = TRACKS.flatMap((track) => SCOPES.map((scope) => ({ track, scope })))
 const DEFAULT_LIMITS = { userGlobal: 4000, workspace: 4000 }
 const OUTCOMES = ['allowed-once', 'rejected', 'cancelled', 'unavailable']
 
-/** @type {import('./provider.js').MakeProvider} */
+/** @type {MakeProvider} */
 export function makeProvider({
   budgets = { user: DEFAULT_LIMITS, agent: DEFAULT_LIMITS },
   gate = async () => 'allowed-once',
 }) {
   // Entries and rows are frozen and replaced whole, so they are safe to hand out.
+  /** @type {Entry[]} */
   let entries = []
+  /** @type {AuditRow[]} */
   const audit = []
 
+  /** @type {(layer: Layer) => BudgetRow} */
   function usage({ track, scope }) {
     const used = sizeOf(entries, { track, scope })
     return { track, scope, used, limit: budgets[track][scope === 'workspace' ? 'workspace' : 'userGlobal'] }
   }
 
+  /** @type {(action: string, sessionId: string, outcome: string | null, entry?: Entry) => void} */
   function record(action, sessionId, outcome, entry) {
     const { track = null, scope = null, id: entryId = null, text = null, source = null } = entry ?? {}
     const stamp = { seq: audit.length + 1, ts: Date.now() }
     audit.push(Object.freeze({ ...stamp, action, track, scope, entryId, text, outcome, source, sessionId }))
   }
 
-  /** The one entry that a match names, among those that the writer can see. */
+  // The one entry that a match names, among those that the writer can see.
+  /** @type {(layer: Layer, match: string, writer: Writer) => Entry} */
   function target({ track, scope }, match, writer) {
     const hits = entries.filter(
       (entry) => inLayer(entry, { track, scope }) && sees(writer, entry) && contains(entry.text, match),
@@ -47,6 +59,7 @@ export function makeProvider({
     })
   }
 
+  /** @type {(change: Partial<Change>) => Change} */
   function withinBudget({ removed = [], added = [] }) {
     for (const row of LAYERS.map(usage)) {
       const needed = row.used + sizeOf(added, row) - sizeOf(removed, row)
@@ -56,7 +69,8 @@ export function makeProvider({
     return { removed, added }
   }
 
-  /** Every write goes through here. `plan` gives the entries to remove and add, and changes nothing. */
+  // Every write goes through here. `plan` gives the entries to remove and add, and changes nothing.
+  /** @type {(action: string, write: Write, plan: (writer: Writer) => Partial<Change>) => Promise<Change>} */
   async function change(action, write, plan) {
     const writer = writerOf(write)
     const payload = { action, text: describe(withinBudget(plan(writer))) }
@@ -130,7 +144,7 @@ export function makeProvider({
     },
 
     query(filter, options) {
-      const { track, scope, text = '', limit } = filter ?? {}
+      const { track, scope, text = '', limit = 0 } = filter ?? {}
       const { sessionId, agentKey } = options ?? {}
       check(track === undefined || TRACKS.includes(track), 'unknown track')
       check(scope === undefined || SCOPES.includes(scope), 'unknown scope')
@@ -155,10 +169,12 @@ export function makeProvider({
 
 // Entries
 
+/** @type {(input: EntryInput, writer: Writer) => Entry} */
 function newEntry(input, writer) {
   const { track, scope } = layerOf(input)
-  for (const name of ['source', 'workspaceKey', 'agentKey']) {
-    check(typeof (input[name] ?? '') === 'string', `${name} must be a string`)
+  const { source, workspaceKey, agentKey } = input
+  for (const [name, value] of Object.entries({ source, workspaceKey, agentKey })) {
+    check(typeof (value ?? '') === 'string', `${name} must be a string`)
   }
   const now = Date.now()
   return Object.freeze({
@@ -179,36 +195,49 @@ function newEntry(input, writer) {
   })
 }
 
+/** @type {(entry: Entry) => Entry} */
 const recalled = (entry) =>
   Object.freeze({ ...entry, recallCount: entry.recallCount + 1, lastRecalled: Date.now() })
 
-const inLayer = (entry, { track, scope }) => entry.track === track && entry.scope === scope
+/** @type {(entry: Entry, layer: Layer) => boolean} */
+const inLayer = (entry, { track, scope }) =>
+  entry.track === track && entry.scope === scope
 
 // Budgets count UTF-16 code units, as `length` does.
+/** @type {(entries: Entry[], layer: Layer) => number} */
 const sizeOf = (entries, layer) =>
   entries.reduce((sum, entry) => sum + (inLayer(entry, layer) ? entry.text.length : 0), 0)
 
+/** @type {(writer: Writer, entry: Entry) => boolean} */
 const sees = (writer, entry) =>
   ['', writer.agentKey].includes(entry.agentKey) &&
   (entry.scope === 'user-global' || entry.workspaceKey === writer.workspaceKey)
 
 // Only ASCII is folded: toLowerCase on a whole text depends on context (Greek final sigma), and loses hits.
+/** @type {(text: string) => string} */
 const fold = (text) => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase())
+/** @type {(text: string, part: string) => boolean} */
 const contains = (text, part) => fold(text).includes(fold(part))
 
-/** What the approver reads: every text that goes, and every text that comes. */
+// What the approver reads: every text that goes, and every text that comes.
+/** @type {(change: Change) => string} */
 const describe = ({ removed, added }) =>
   [...removed.map(({ text }) => `from: ${text}`), ...added.map(({ text }) => `to: ${text}`)].join('\n')
 
 // Input
 
-const failure = (code, message, details = {}) => Object.assign(new Error(message), { code, details })
+/** @type {(code: string, message: string, details?: object) => Error} */
+const failure = (code, message, details = {}) =>
+  Object.assign(new Error(message), { code, details })
+/** @type {(value: unknown) => value is string} */
 const isText = (value) => typeof value === 'string' && value !== ''
 
+/** @type {(condition: boolean, message: string) => asserts condition} */
 function check(condition, message) {
   if (!condition) throw failure('INVALID_INPUT', message)
 }
 
+/** @type {(write: Write) => Writer} */
 function writerOf(write) {
   const session = write?.agent?.session
   if (!isText(session?.id)) throw failure('WRITE_REQUIRES_AGENT', 'a write needs an agent with a session')
@@ -217,17 +246,21 @@ function writerOf(write) {
   return { sessionId: session.id, agentKey: isText(agentPreset) ? agentPreset : '', workspaceKey }
 }
 
+/** @type {(input: Layer) => Layer} */
 function layerOf(input) {
   check(TRACKS.includes(input?.track), 'track must be user or agent')
   check(SCOPES.includes(input.scope), 'scope must be user-global or workspace')
   return { track: input.track, scope: input.scope }
 }
 
+/** @type {(input: Record<string, unknown>, name: string) => string} */
 function textOf(input, name) {
-  check(isText(input[name]), `${name} must be a non-empty string`)
-  return input[name]
+  const text = input[name]
+  check(isText(text), `${name} must be a non-empty string`)
+  return text
 }
 
+/** @type {(input: { tags?: unknown }) => readonly string[] | undefined} */
 function tagsOf(input) {
   const given = input.tags
   if (given === undefined) return undefined

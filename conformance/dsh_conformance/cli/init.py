@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import dsh_adapters
+from dsh_conformance.cli import typescript
 from dsh_conformance.errors import CannotRun
 from dsh_reports.commands import command, run_command
 from dsh_reports.text import printable
@@ -20,6 +21,7 @@ FILES = {
     "stdio": ("stdio_harness.py", "dispatcher.py", "provider.py"),
     "http": ("http_harness.py", "dispatcher.py", "provider.py"),
 }
+_TYPESCRIPT = (".ts", ".mts")
 HTTP_PORT = "8765"
 
 
@@ -35,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default=Path(),
         metavar="PATH",
-        help="the folder to write into (default: this one), or a .py or .mjs name for the main file",
+        help="the folder to write into (default: this one), or the main file, such as store.ts",
     )
 
 
@@ -48,6 +50,10 @@ def run(args: argparse.Namespace) -> int:
     targets[0].parent.mkdir(parents=True, exist_ok=True)
     for name, target in zip(names, targets, strict=True):
         content = (_examples() / name).read_bytes()
+        if target == targets[0] and target.suffix in _TYPESCRIPT:
+            content = typescript.from_javascript(
+                (_examples() / name).read_text("utf-8"), target.name
+            ).encode()
         with target.open("xb") as file:
             file.write(content)
         print(printable(f"wrote {target}"))
@@ -59,12 +65,18 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _targets(names: tuple[str, ...], path: Path) -> list[Path]:
-    if path.is_dir() or path.suffix not in (".py", ".js", ".mjs"):
+    if path.is_dir() or path.suffix not in (".py", ".js", ".mjs", ".cjs", ".cts", *_TYPESCRIPT):
         return [path / name for name in names]
     main, *companions = names
-    if path.suffix != Path(main).suffix:
-        raise CannotRun(f"the name of the main file must end in {Path(main).suffix}, unlike {path}")
-    if path.name in companions:
+    suffixes = [".mjs", *_TYPESCRIPT] if main.endswith(".mjs") else [".py"]
+    if path.suffix not in suffixes:
+        raise CannotRun(f"the name of the main file must end in {' or '.join(suffixes)}, unlike {path}")
+    if path.suffix == ".ts" and typescript.is_commonjs(path):
+        raise CannotRun(
+            f'package.json has "type": "commonjs", so Node could not load {path}; end its name in .mts'
+        )
+    # TypeScript would take a provider.ts for the source of provider.d.ts.
+    if path.name in companions or f"{path.stem}.d{path.suffix}" in companions:
         raise CannotRun(f"{path.name} is the name of another of the files to write; give another PATH")
     return [path, *(path.with_name(name) for name in companions)]
 
