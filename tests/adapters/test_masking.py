@@ -14,6 +14,7 @@ from dsh_adapters import connect
 from dsh_adapters.base import Adapter, AdapterError, Breakdown
 from dsh_conformance import api
 from dsh_conformance.reference import make_provider
+from dsh_conformance.reference.provider import Provider
 from dsh_conformance.target import describe
 from tests.adapters import kit
 from tests.adapters.kit import HELLO, LIST, OPEN, add, ask, masked, run
@@ -216,3 +217,15 @@ def test_no_value_of_a_variable_changes_what_is_judged(monkeypatch):
         monkeypatch.setenv(f"TOKEN_{number}", word)
     assert outcome() == usual
     assert usual[:2] == ([], [])
+
+
+def test_a_password_in_the_error_of_a_call_among_others():
+    class Store(Provider):
+        capabilities = ("concurrency",)
+
+        def replace(self, given, write):
+            raise ConnectionError("lost postgres://app:hunter2-x@db/memories")
+
+    report = api.run(Store, profile="quick", shrink=False, select=lambda case: "two-replaces" in case["id"])
+    assert "postgres://***@db" in str(report["findings"])
+    assert "hunter2" not in str(report)

@@ -13,7 +13,7 @@ def transcript():
         def record(case):
             script, store = Script(case), link.new_store()
             for segment in script.segments():
-                segment.record(link.exchange(store, segment.calls))
+                segment.record(link.exchange(store + "-b" * segment.is_for_another_store, segment.calls))
             return script
 
         yield record

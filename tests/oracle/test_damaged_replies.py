@@ -10,6 +10,7 @@ import pytest
 from dsh_conformance.generate.kills import kill_case
 from dsh_conformance.generate.sequences import sequence
 from dsh_conformance.oracle.walk import judge_case
+from dsh_conformance.runner.needs import needs
 from dsh_conformance.runner.results import judged
 from dsh_conformance.tally import Tally
 from dsh_conformance.verdict import build_report
@@ -55,7 +56,7 @@ def as_reopen(case):
 
 @pytest.fixture(scope="module")
 def transcripts(transcript):
-    written = [case for case in scenarios() if len(str(case)) < 3000]
+    written = [case for case in scenarios() if len(str(case)) < 3000 and "clock" not in needs(case)]
     generated = [sequence(5, number, CAPABILITIES) for number in range(7)]
     scripts = [transcript(case) for case in written + generated * 8]
     for number in range(20):
@@ -75,7 +76,7 @@ def places(value):
 def replies_of(steps):
     for step in steps:
         yield from (reply for _, reply in step.replies())
-        yield from replies_of(step.during)
+        yield from replies_of(step.during + step.together)
 
 
 def damage(reply, chance):

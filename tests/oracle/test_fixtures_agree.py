@@ -7,6 +7,7 @@ import unicodedata
 import pytest
 
 from dsh_conformance.oracle.walk import judge_case
+from dsh_conformance.runner.needs import needs
 from dsh_conformance.runner.results import judged
 from dsh_conformance.vocabulary import WRITES
 from dsh_fixtures.corpus import scenarios
@@ -15,7 +16,7 @@ from dsh_fixtures.ledger import ERROR_CODES
 
 @pytest.fixture(scope="module")
 def scripts(transcript):
-    return [transcript(case) for case in scenarios()]
+    return [transcript(case) for case in scenarios() if "clock" not in needs(case)]
 
 
 def test_the_reference_store_gives_what_each_fixture_expects_and_breaks_no_clause(scripts):

@@ -22,7 +22,9 @@ from tests.variants.kit import WRITES
 
 HERE = Path(__file__).parent
 JAVASCRIPT = sorted(HERE.glob("javascript/*.mjs"))
-FOUND_BY_KILLING = [name for name, faulty in FAULTY.items() if CLAUSES[faulty.clause].by_chance]
+# The stores in javascript/ and in tests/races break these.
+IN_JAVASCRIPT = {"contract.javascript", "caller.clock"}
+FOUND_BY_KILLING = [name for name, faulty in FAULTY.items() if "restart" in CLAUSES[faulty.clause].needs]
 # A fault in storing, matching or finding text shows here, under the clause of the operation that it spoils.
 NEIGHBOURS = ("valid/text/", "valid/match/", "valid/query/")
 every_case = cache(written_cases)
@@ -50,7 +52,7 @@ def sound():
 
 def test_every_clause_has_a_faulty_variant():
     assert JAVASCRIPT
-    assert {faulty.clause for faulty in FAULTY.values()} | {"contract.javascript"} == set(CLAUSES)
+    assert {faulty.clause for faulty in FAULTY.values()} | IN_JAVASCRIPT == set(CLAUSES)
 
 
 @pytest.mark.parametrize("name", [name for name in FAULTY if name not in FOUND_BY_KILLING])

@@ -6,8 +6,8 @@ import pytest
 
 from dsh_adapters.base import Settings
 from dsh_conformance import api
-from dsh_conformance.reference import make_provider as reference
-from dsh_conformance.runner.needs import needs
+from dsh_conformance.reference.provider import Provider
+from dsh_conformance.runner.needs import depends_on_timing, needs
 from dsh_conformance.suite import written_cases
 from dsh_conformance.target import open_link
 from dsh_fixtures.ledger import CLAUSES
@@ -51,9 +51,10 @@ def differing_cases():
     expected = {}
 
     def compare(make_provider, cases):
-        expected.update(passing_replies(reference, [case for case in cases if case["id"] not in expected]))
+        steady = [case for case in cases if not depends_on_timing(case)]
+        expected.update(passing_replies(Provider, [case for case in steady if case["id"] not in expected]))
         replies = passing_replies(make_provider, cases)
-        return [case_id for case_id in replies if replies[case_id] != expected[case_id]]
+        return [case["id"] for case in steady if replies[case["id"]] != expected[case["id"]]]
 
     return compare
 
@@ -71,14 +72,17 @@ def test_variant_passes_the_cases_for_its_choice_and_differs(name, differing_cas
 
 def test_variant_that_changes_nothing_does_not_differ(differing_cases):
     cases = {case["id"]: case for variant in LEGAL.values() for case in cases_for(variant)}
-    assert differing_cases(factory(Variant), cases.values()) == []
+    assert (
+        differing_cases(factory(Variant), [case for case in cases.values() if not depends_on_timing(case)])
+        == []
+    )
 
 
 @pytest.mark.parametrize("name", TRAITS)
 def test_variant_has_a_trait_that_the_reference_store_lacks(name, tmp_path):
     has_trait = TRAITS[name]
     assert has_trait(LEGAL[name].make_provider, tmp_path / "variant")
-    assert not has_trait(reference, tmp_path / "reference")
+    assert not has_trait(Provider, tmp_path / "reference")
 
 
 @pytest.mark.parametrize("name", [name for name, variant in LEGAL.items() if variant.lacks])
@@ -87,7 +91,9 @@ def test_variant_passes_without_the_capabilities_that_it_lacks(name):
     ids = {case["id"] for case in cases_for(variant._replace(lacks=frozenset()))}
     report = api.run(variant.make_provider, profile="quick", select=lambda case: case["id"] in ids)
     unclaimed = {row["id"] for row in report["capabilities"] if row["status"] == "not-claimed"}
-    assert (unclaimed, report["findings"], report["problems"]) == (variant.lacks, [], [])
+    # A variant that is not async has no way to take calls at the same time, and that is no choice of its own.
+    unclaimed, lacks = unclaimed - {"concurrency"}, variant.lacks - {"concurrency"}
+    assert (unclaimed, report["findings"], report["problems"]) == (lacks, [], [])
 
 
 def test_each_open_choice_in_the_ledger_has_a_variant():

@@ -103,7 +103,7 @@ class MaskingAdapter(Adapter):
         sent = self._sent[store["name"]]
         if sent and sent[-1]["op"] == "destroy" and store["calls"] and sent[-1] is store["calls"][-1]:
             del self._sent[store["name"]]
-        failures = list(_failures(replies))
+        failures = list(_failures(store["calls"], replies))
         texts = [(reply.get("error"), reply.get("javascript")) for reply in failures]
         if failures and _found_in(texts, self._masker.signs):
             for reply in failures:
@@ -137,13 +137,15 @@ def _essence(text: str) -> str:
     return _NOT_A_LETTER_OR_DIGIT.sub("", text.casefold())
 
 
-def _failures(replies: list[Message]) -> Iterator[Message]:
-    for reply in replies:
+def _failures(calls: list[Message], replies: list[Message]) -> Iterator[Message]:
+    for call, reply in zip(calls, replies, strict=False):
         if "error" in reply or "javascript" in reply:
             yield reply
+        elif "calls" in call and "result" in reply:
+            yield from _failures(call["calls"], reply["result"])
         for approval in reply.get("approvals", ()):
-            if "during" in approval:
-                yield from _failures(approval["during"])
+            if approval.get("during") and "gate" in call:
+                yield from _failures(call["gate"].get("during", []), approval["during"])
 
 
 def _found_in(value: Any, secrets: list[str]) -> list[str]:

@@ -79,6 +79,7 @@ def _judge_call(judge: Judge, start: Model, calls: list[Step], position: int) ->
         if not request.is_unruled:
             gate.check_asking_among_others(judge, attempt)
         judge_outcome(judge, attempt)
+        judge.test(*(refusal.clause for refusal in attempt.after.refusals))
     elif op == "query":
         queries.check_reply(judge, step)
     elif op == "listEntries":

@@ -7,37 +7,46 @@ from typing import cast
 
 from dsh_conformance.oracle.rules import callers, concurrency
 from dsh_conformance.runner.results import CaseResult
-from dsh_fixtures.cases import Call, Case
+from dsh_fixtures.cases import Call, Case, walk
 from dsh_fixtures.ledger import CLAUSES
 
 
 def needs_control(result: CaseResult) -> bool:
-    return not result.problem and (
-        concurrency.CLAUSE in result.violations or callers.are_broken(result.violations)
-    )
+    is_special = concurrency.CLAUSE in result.violations or callers.are_broken(result.violations)
+    return is_special and not result.problem
 
 
 def controlled(result: CaseResult, run: Callable[[Case], CaseResult]) -> CaseResult:
-    """The result of the plain case if that accounts for the failure, or else the result as it is."""
-    if not needs_control(result):
-        return result
+    """The result of a plain case that accounts for the failure, or else the result as it is."""
+    for case in _plain_cases(result) if needs_control(result) else ():
+        plain = run(case)
+        if concurrency.CLAUSE in result.violations:
+            is_explained = concurrency.is_no_race(result.violations, plain.violations)
+        else:
+            is_explained = any(CLAUSES[clause].level == "MUST" for clause in plain.violations)
+        if is_explained or plain.problem:
+            plain.checksum, plain.by_chance = result.checksum, result.by_chance
+            return plain
+    return result
+
+
+def _plain_cases(result: CaseResult) -> list[Case]:
+    """The calls in the order that fitted best. A fault may lie in one op, so each op also gets to go last."""
     assert result.case
-    plain = run({**result.case, "calls": list(_plain_calls(result.case, dict(result.orders)))})
-    if concurrency.CLAUSE in result.violations:
-        is_explained = concurrency.is_no_race(result.violations, plain.violations)
-    else:
-        is_explained = any(CLAUSES[clause].level == "MUST" for clause in plain.violations)
-    plain.checksum, plain.by_chance = result.checksum, result.by_chance
-    return plain if is_explained or plain.problem else result
+    case, orders = result.case, dict(result.orders)
+    ops = [call["op"] for step in case["calls"] for call in walk(step.get("calls", []))]
+    cases: list[Case] = []
+    for last in dict.fromkeys([None, *ops]):
+        plain: Case = {**case, "calls": list(_plain_calls(case, orders, last))}
+        cases += [] if plain in cases else [plain]
+    return cases
 
 
-def _plain_calls(case: Case, orders: dict[int | None, list[int]]) -> Iterator[Call]:
+def _plain_calls(case: Case, orders: dict[int | None, list[int]], last: str | None) -> Iterator[Call]:
     for index, call in enumerate(case["calls"]):
         if call["op"] == "together":
-            yield from (
-                call["calls"][at]
-                for at in dict.fromkeys([*orders.get(index, ()), *range(len(call["calls"]))])
-            )
+            order = dict.fromkeys([*orders.get(index, ()), *range(len(call["calls"]))])
+            yield from sorted((call["calls"][at] for at in order), key=lambda each: each["op"] == last)
             if call.get("close"):
                 yield {"op": "reopen"}
         elif call["op"] not in ("openAnother", "clock"):
