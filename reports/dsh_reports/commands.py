@@ -6,6 +6,7 @@ import json
 import sys
 from importlib.metadata import distribution
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from dsh_reports.model import Report
 from dsh_reports.shell import command_line
@@ -48,13 +49,16 @@ def _launcher() -> list[str]:
 
 
 def _installed_from() -> str:
-    """The requirement that installed the suite. The installer records it without any password."""
+    """The requirement that installed the suite. Reports get published, so it has no part that may be a token."""
     installed = distribution(_DISTRIBUTION)
     record = installed.read_text("direct_url.json")
     if record is None:
         return f"{_DISTRIBUTION}=={installed.version}"
     origin = json.loads(record)
+    url: str = origin["url"]
+    if (parts := urlsplit(url)).scheme in ("http", "https"):
+        url = parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
     if vcs := origin.get("vcs_info"):
         revision = f"@{vcs['requested_revision']}" if "requested_revision" in vcs else ""
-        return f"{vcs['vcs']}+{origin['url']}{revision}"
-    return str(origin["url"])
+        return f"{vcs['vcs']}+{url}{revision}"
+    return url
