@@ -41,6 +41,7 @@ class Budgets(TypedDict):
 
 
 class _RequiredOptions(TypedDict):
+    name: str
     dbPath: str
 
 
@@ -50,7 +51,9 @@ class Options(_RequiredOptions, total=False):
 
 
 class Provider(Protocol):
-    """The core calls. Inputs are `Any` because the suite sends bad ones on purpose. `close()` is optional.
+    """The core calls. Inputs are `Any` because the suite sends bad ones on purpose.
+
+    `close()` is optional, and so is `destroy()`, which deletes what the store keeps outside its folder.
 
     To fail, raise any exception that has a `code`, with details in `details` or as attributes.
 

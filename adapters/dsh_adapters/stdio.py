@@ -12,6 +12,7 @@ from typing import BinaryIO
 from dsh_adapters.process.folders import FOLDER_VARIABLE, make_folder, remove_folder
 from dsh_adapters.process.signals import cleanup_before_signals
 from dsh_adapters.provider import Factory
+from dsh_adapters.python import leftovers
 from dsh_adapters.python.harness import Harness, fault
 from dsh_adapters.python.loader import load_factory
 from dsh_adapters.wire import MAX_MESSAGE_BYTES, WireError, decode, encode
@@ -30,6 +31,7 @@ def serve_stdio(factory: Factory | str) -> None:
     given = os.environ.get(FOLDER_VARIABLE)
     root = Path(given).absolute() if given else make_folder()
     harness = Harness(loaded, root)
+    is_at_end = False
     try:
         while line := requests.readline(MAX_MESSAGE_BYTES + 1):
             if line.isspace():
@@ -42,10 +44,16 @@ def serve_stdio(factory: Factory | str) -> None:
             responses.flush()
             while line and not line.endswith(b"\n"):
                 line = requests.readline(_READ_SIZE)
-        harness.close()
+        is_at_end = True
     finally:
-        if not given:
-            remove_folder(root)
+        try:
+            # After an interrupt the store may be stuck, so it is called only if there is data to delete.
+            if is_at_end or leftovers.to_destroy(root):
+                harness.destroy_leftovers()
+                harness.close()
+        finally:
+            if not given:
+                remove_folder(root)
 
 
 def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:

@@ -6,20 +6,37 @@ It serves the ops that the core clauses need, in wire format 1.
 import json
 import os
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Condition
 from typing import Any
 
 from provider import Json, StoreError, make_provider
 
 # Leave out "interleaving" if your store holds a lock while it waits for approval.
+# Leave out "concurrency" if it takes one call at a time. You then need no `together`.
 # The list is all that the suite judges. This store is in memory, so it does not list "persistence".
-HELLO = {"wire": 1, "name": "example-harness", "version": "1", "capabilities": ["core", "interleaving"]}
+CAPABILITIES = ["core", "interleaving", "concurrency"]
+HELLO = {"wire": 1, "name": "example-harness", "version": "1", "capabilities": CAPABILITIES}
+READS = ("query", "listEntries", "budgets")
 
 
 def snapshot(value: Any) -> Any:
     """A copy, since a later call may change these objects before the response is sent."""
     return json.loads(json.dumps(value, allow_nan=False))
+
+
+@dataclass(eq=False)
+class Running:
+    """A call in progress."""
+
+    call: Json
+    approvals: list[Json] = field(default_factory=list)
+    is_held: bool = False  # in a `together` step, until its turn
+    is_done: bool = False
 
 
 class OpenStore:
@@ -28,22 +45,31 @@ class OpenStore:
     def __init__(self) -> None:
         self.folder = TemporaryDirectory(dir=os.environ.get("DSH_CONFORMANCE_DIR"))
         self.provider: Any = None
-        # Each call in progress, with the approvals that it has asked for. The innermost is last.
-        self.running: list[tuple[Json, list[Json]]] = []
+        self.running: list[Running] = []  # the innermost call is last
+        self.progress = Condition()  # signalled when a call asks or ends, and when a gate opens
 
     def reply(self, call: Json) -> Json:
-        if self.provider is None and call["op"] not in ("open", "destroy", "sleep"):
-            return {"skipped": True}
-        approvals: list[Json] = []
-        self.running.append((call, approvals))
+        running = Running(call)
+        self.running.append(running)
+        return self.finish(running)
+
+    def finish(self, running: Running) -> Json:
+        call = running.call
+        if call["op"] in READS:
+            with self.progress:
+                self.progress.wait_for(lambda: not running.is_held)
         try:
-            reply = {"result": snapshot(self.perform(call))}
+            is_skipped = self.provider is None and call["op"] not in ("open", "destroy", "sleep", "together")
+            reply: Json = {"skipped": True} if is_skipped else {"result": snapshot(self.perform(call))}
         except StoreError as error:
             reply = {"error": {"code": error.code, "message": str(error), "details": error.details}}
         except Exception as error:  # a bug in the store fails this call, not the whole run
             reply = {"error": {"message": repr(error)}}
-        self.running.pop()
-        return {**reply, "approvals": approvals} if approvals else reply
+        with self.progress:
+            self.running.remove(running)
+            running.is_done = True
+            self.progress.notify_all()
+        return {**reply, "approvals": running.approvals} if running.approvals else reply
 
     def perform(self, call: Json) -> Any:
         """Pass arguments on unchecked: the suite sends bad ones to see the store refuse them."""
@@ -58,6 +84,8 @@ class OpenStore:
                 return self.provider.list_entries()
             case "auditList":
                 return self.provider.audit_list(call["limit"])
+            case "together":
+                return self.together(call)
             case "open":
                 options: Json = {"dbPath": str(Path(self.folder.name, "memory.db"))}
                 if "budgets" in call:
@@ -78,15 +106,43 @@ class OpenStore:
 
     def gate(self, payload: Any, write: Any) -> Any:
         """Record what the store shows, make the scripted calls, then give the scripted answer."""
-        call, approvals = self.running[-1]
-        script = call.get("gate", {"outcome": "allowed-once"})
         approval = snapshot({"payload": payload, "write": write})
-        approvals.append(approval)
-        if "during" in script and len(approvals) == 1:
+        with self.progress:
+            # This store passes on the very `write` that it was given, which tells calls apart.
+            same = [each for each in self.running if each.call.get("write") is write]
+            running = (same or self.running)[-1]
+            running.approvals.append(approval)
+            self.progress.notify_all()
+            self.progress.wait_for(lambda: not running.is_held)
+        script = running.call.get("gate", {"outcome": "allowed-once"})
+        if "during" in script and len(running.approvals) == 1:
             approval["during"] = [self.reply(inner) for inner in script["during"]]
         if script.get("throws"):
             raise RuntimeError("the gate failed, as scripted")
         return script.get("outcome")
+
+    def together(self, step: Json) -> list[Json]:
+        """Start the writes and hold their gates until each has asked. Then give each call its turn."""
+        calls = [Running(call, is_held=True) for call in step["calls"]]
+        writes = [each for each in calls if each.call["op"] not in READS]
+        self.running += calls
+
+        def wait_until(is_reached: Callable[[], object]) -> None:
+            while not is_reached() and self.progress.wait(step["waitMs"] / 1000):
+                pass
+
+        with ThreadPoolExecutor(len(calls)) as threads, self.progress:
+            replies = threads.map(self.finish, calls)
+            wait_until(lambda: all(each.approvals or each.is_done for each in writes))
+            # With "close", start your store's close() here on a thread, and wait for it for waitMs at most.
+            for index in step.get("order", range(len(calls))):
+                calls[index].is_held = False
+                self.progress.notify_all()
+                if "order" in step and calls[index].approvals:
+                    wait_until(lambda index=index: calls[index].is_done)
+        if step.get("close"):
+            self.provider = None
+        return list(replies)
 
 
 stores: dict[str, OpenStore] = {}

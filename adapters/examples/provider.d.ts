@@ -12,9 +12,13 @@ export type MakeAsyncProvider = (options: ProviderOptions) => Awaitable<AsyncPro
 export type AsyncProvider = { [Name in keyof Provider]: MayBeAsync<Provider[Name]> }
 type MayBeAsync<T> = T extends (...args: infer A) => infer R ? (...args: A) => Awaitable<Awaited<R>> : T
 
+/** The type of a module's optional exports `setUpProcess` and `tearDownProcess`. */
+export type ProcessHook = () => Awaitable<void>
+
 export type Capability =
   | 'core'
   | 'interleaving'
+  | 'concurrency'
   | 'persistence'
   | 'versioning'
   | 'envelope'
@@ -24,6 +28,8 @@ export type Capability =
   | 'javascript'
 
 export interface ProviderOptions {
+  /** The store's name, of at most 64 small letters, digits and hyphens. It is the same at each reopening. */
+  name: string
   /** A file that does not exist until the store makes it, in a folder that is the store's own. */
   dbPath: string
   budgets?: Record<Track, { userGlobal: number; workspace: number }>
@@ -50,6 +56,8 @@ export interface Provider extends Partial<OptionalCapabilities> {
   listEntries(): Entry[]
   auditList(limit: number): AuditRow[]
   close?(): Awaitable<void>
+  /** Deletes what the store keeps outside its folder. It is called after `close`. */
+  destroy?(): Awaitable<void>
 }
 
 /** Unless capabilities are declared, having any one method of a capability claims all of it. */

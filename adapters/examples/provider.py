@@ -5,9 +5,11 @@ Judge it with:  pytest --impl=python:provider.py:make_provider
 
 import posixpath
 import re
+import threading
 import time
 import uuid
 from collections.abc import Callable
+from copy import deepcopy
 from typing import Any
 
 Json = dict[str, Any]
@@ -28,50 +30,53 @@ class StoreError(Exception):
 
 class Store:
     name = "example-store"
+    # What to judge besides the core. "concurrency" has the suite call this store from several threads.
+    capabilities = ("interleaving", "concurrency")
 
     def __init__(self, limits: Json, gate: Callable[[Json, Any], Any]) -> None:
         self.limits = limits
         self.gate = gate
+        self.lock = threading.RLock()
         self.entries: list[Json] = []
         self.audit: list[Json] = []
 
     def add(self, given: Any, write: Any) -> Json:
-        _, [entry] = self._change("add", write, lambda writer: ([], [new_entry(given, writer)]))
+        _, [entry] = self._change("add", given, write, lambda given, writer: ([], [new_entry(given, writer)]))
         return {"entry": entry, "usage": self._usage(**layer_of(entry))}
 
     def replace(self, given: Any, write: Any) -> Json:
-        def plan(writer: Json) -> Change:
+        def plan(given: Any, writer: Json) -> Change:
             layer, edits = layer_of(given), {"text": text_of(given, "text"), **tags_of(given)}
             old = self._target(layer, text_of(given, "match"), writer)
             edits |= {"version": old["version"] + 1, "updatedAt": max(now(), old["updatedAt"])}
             return [old], [{**old, **edits, "sessionId": writer["sessionId"]}]
 
-        [previous], [entry] = self._change("replace", write, plan)
+        [previous], [entry] = self._change("replace", given, write, plan)
         return {"previous": previous, "entry": entry, "usage": self._usage(**layer_of(entry))}
 
     def remove(self, given: Any, write: Any) -> Json:
-        def plan(writer: Json) -> Change:
+        def plan(given: Any, writer: Json) -> Change:
             return [self._target(layer_of(given), text_of(given, "match"), writer)], []
 
-        [entry], _ = self._change("remove", write, plan)
+        [entry], _ = self._change("remove", given, write, plan)
         return {"entry": entry, "usage": self._usage(**layer_of(entry))}
 
     def consolidate(self, given: Any, write: Any) -> Json:
-        def plan(writer: Json) -> Change:
+        def plan(given: Any, writer: Json) -> Change:
             merged, matches = new_entry(given, writer), given.get("matches")
             check(is_texts(matches) and 1 <= len(matches) <= 20, "matches must be 1 to 20 non-empty strings")
             targets = [self._target(layer_of(given), match, writer) for match in matches]
             return list({entry["id"]: entry for entry in targets}.values()), [merged]
 
-        removed, [entry] = self._change("consolidate", write, plan)
+        removed, [entry] = self._change("consolidate", given, write, plan)
         return {"removed": removed, "entry": entry, "usage": self._usage(**layer_of(entry))}
 
     def seed(self, given: Any, write: Any) -> Json:
-        def plan(writer: Json) -> Change:
+        def plan(given: Any, writer: Json) -> Change:
             check(isinstance(given, list) and len(given) > 0, "a seed must be a non-empty list")
             return [], [new_entry(item, writer) for item in given]
 
-        _, added = self._change("seed", write, plan)
+        _, added = self._change("seed", given, write, plan)
         return {"added": len(added), "entries": added}
 
     def query(self, given: Any = None, options: Any = None) -> Json:
@@ -80,44 +85,51 @@ class Store:
         layer_of({"track": "user", "scope": "workspace", **given})  # either may be left out, but not be wrong
         text, limit, agent = given.get("text", ""), given.get("limit"), options.get("agentKey")
         check(isinstance(text, str), "text must be a string")
-        hits = [entry for entry in self.entries if in_layer(entry, given) and contains(entry["text"], text)]
-        hits = [entry for entry in hits if not agent or entry["agentKey"] in ("", agent)]
-        hits.sort(key=lambda entry: (entry["recallCount"], entry["updatedAt"]), reverse=True)
-        page = hits[: min(int(limit), 1000) if isinstance(limit, int | float) and limit >= 1 else 20]
-        for entry in page if text else []:
-            entry.update(recallCount=entry["recallCount"] + 1, lastRecalled=now())
-        if is_text(options.get("sessionId")):
-            self._record("recalled", options["sessionId"], None, {})
-        return {"entries": page, "total": len(hits), "truncated": len(page) < len(hits)}
+        with self.lock:
+            hits = [entry for entry in self.entries if in_layer(entry, given)]
+            hits = [entry for entry in hits if contains(entry["text"], text)]
+            hits = [entry for entry in hits if not agent or entry["agentKey"] in ("", agent)]
+            hits.sort(key=lambda entry: (entry["recallCount"], entry["updatedAt"]), reverse=True)
+            page = hits[: min(int(limit), 1000) if isinstance(limit, int | float) and limit >= 1 else 20]
+            for entry in page if text else []:
+                entry.update(recallCount=entry["recallCount"] + 1, lastRecalled=now())
+            if is_text(options.get("sessionId")):
+                self._record("recalled", options["sessionId"], None, {})
+            return {"entries": copies(page), "total": len(hits), "truncated": len(page) < len(hits)}
 
     def budgets(self) -> list[Json]:
-        return [self._usage(track, scope) for track in TRACKS for scope in SCOPES]
+        with self.lock:
+            return [self._usage(track, scope) for track in TRACKS for scope in SCOPES]
 
     def list_entries(self) -> list[Json]:
-        return list(self.entries)
+        with self.lock:
+            return copies(self.entries)
 
     def audit_list(self, limit: int) -> list[Json]:
-        return self.audit[::-1][:limit]
+        return [dict(row) for row in self.audit[::-1][:limit]]
 
-    def _change(self, action: str, write: Any, plan: Callable[[Json], Change]) -> Change:
+    def _change(self, action: str, given: Any, write: Any, plan: Callable[[Any, Json], Change]) -> Change:
         """Every write goes through here. `plan` says what would change, and changes nothing."""
-        writer = writer_of(write)
-        removed, added = self._within_budget(*plan(writer))
+        # The caller may change its objects while the gate decides.
+        given, writer = deepcopy(given), writer_of(write)
+        with self.lock:
+            removed, added = self._within_budget(*plan(given, writer))
         lines = [f"from: {old['text']}" for old in removed] + [f"to: {new['text']}" for new in added]
         try:
             outcome = self.gate({"action": action, "text": "\n".join(lines)}, write)
         except Exception:
             outcome = None  # a broken gate approves nothing
-        if outcome != "allowed-once":
-            outcome = outcome if outcome in OUTCOMES else "unavailable"
-            self._record(f"{action}-denied", writer["sessionId"], outcome, {})
-            raise StoreError("WRITE_DENIED", "the write was not approved", outcome=outcome)
-        # Other writes may have landed while the gate was deciding, so plan again.
-        removed, added = self._within_budget(*plan(writer))
-        self.entries = [entry for entry in self.entries if entry not in removed] + added
-        for entry in added if action == "replace" else removed + added:
-            self._record(action, writer["sessionId"], outcome, entry)
-        return removed, added
+        with self.lock:
+            if outcome != "allowed-once":
+                outcome = outcome if outcome in OUTCOMES else "unavailable"
+                self._record(f"{action}-denied", writer["sessionId"], outcome, {})
+                raise StoreError("WRITE_DENIED", "the write was not approved", outcome=outcome)
+            # Other writes may have landed while the gate was deciding, so plan again.
+            removed, added = self._within_budget(*plan(given, writer))
+            self.entries = [entry for entry in self.entries if entry not in removed] + added
+            for entry in added if action == "replace" else removed + added:
+                self._record(action, writer["sessionId"], outcome, entry)
+            return copies(removed), copies(added)
 
     def _target(self, layer: Json, match: str, writer: Json) -> Json:
         """The one entry that a match names, among those that the writer can see."""
@@ -175,6 +187,11 @@ def new_entry(given: Any, writer: Json) -> Json:
         "recallCount": 0,
         "sessionId": writer["sessionId"],
     }
+
+
+def copies(entries: list[Json]) -> list[Json]:
+    """What is handed out is the caller's to change."""
+    return [{**entry, "tags": list(entry["tags"])} for entry in entries]
 
 
 def now() -> int:

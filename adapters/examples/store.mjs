@@ -8,6 +8,7 @@ import { posix } from 'node:path'
 
 /** @typedef {{ sessionId: string; agentKey: string; workspaceKey: string }} Writer */
 /** @typedef {{ removed: Entry[]; added: Entry[] }} Change */
+/** @typedef {(input: any, writer: Writer) => Partial<Change>} Plan */
 
 /** @type {Track[]} */
 const TRACKS = ['user', 'agent']
@@ -70,10 +71,11 @@ export function makeProvider({
   }
 
   // Every write goes through here. `plan` gives the entries to remove and add, and changes nothing.
-  /** @type {(action: string, write: Write, plan: (writer: Writer) => Partial<Change>) => Promise<Change>} */
-  async function change(action, write, plan) {
-    const writer = writerOf(write)
-    const payload = { action, text: describe(withinBudget(plan(writer))) }
+  /** @type {(action: string, given: unknown, write: Write, plan: Plan) => Promise<Change>} */
+  async function change(action, given, write, plan) {
+    // The caller may change its objects while the gate decides.
+    const [input, writer] = [structuredClone(given), writerOf(write)]
+    const payload = { action, text: describe(withinBudget(plan(input, writer))) }
     let outcome = 'unavailable'
     try {
       const answer = await gate(payload, write)
@@ -87,7 +89,7 @@ export function makeProvider({
     }
     // Other writes may have landed while the gate was deciding, so plan again. With no await from here on,
     // the change is atomic.
-    const { removed, added } = withinBudget(plan(writer))
+    const { removed, added } = withinBudget(plan(input, writer))
     entries = [...entries.filter((entry) => !removed.includes(entry)), ...added]
     const touched = action === 'replace' ? added : [...removed, ...added]
     for (const entry of touched) record(action, writer.sessionId, outcome, entry)
@@ -97,31 +99,33 @@ export function makeProvider({
   return {
     name: 'example-store',
 
-    async add(input, write) {
-      const { added } = await change('add', write, (writer) => ({ added: [newEntry(input, writer)] }))
-      return { entry: added[0], usage: usage(input) }
+    async add(given, write) {
+      const { added } = await change('add', given, write, (input, writer) => ({
+        added: [newEntry(input, writer)],
+      }))
+      return { entry: added[0], usage: usage(added[0]) }
     },
 
-    async replace(input, write) {
-      const { removed, added } = await change('replace', write, (writer) => {
+    async replace(given, write) {
+      const { removed, added } = await change('replace', given, write, (input, writer) => {
         const [layer, text, tags] = [layerOf(input), textOf(input, 'text'), tagsOf(input)]
         const old = target(layer, textOf(input, 'match'), writer)
         const edits = { text, tags: tags ?? old.tags, version: old.version + 1, sessionId: writer.sessionId }
         const updatedAt = Math.max(Date.now(), old.updatedAt)
         return { removed: [old], added: [Object.freeze({ ...old, ...edits, updatedAt })] }
       })
-      return { previous: removed[0], entry: added[0], usage: usage(input) }
+      return { previous: removed[0], entry: added[0], usage: usage(added[0]) }
     },
 
-    async remove(input, write) {
-      const { removed } = await change('remove', write, (writer) => ({
+    async remove(given, write) {
+      const { removed } = await change('remove', given, write, (input, writer) => ({
         removed: [target(layerOf(input), textOf(input, 'match'), writer)],
       }))
-      return { entry: removed[0], usage: usage(input) }
+      return { entry: removed[0], usage: usage(removed[0]) }
     },
 
-    async consolidate(input, write) {
-      const { removed, added } = await change('consolidate', write, (writer) => {
+    async consolidate(given, write) {
+      const { removed, added } = await change('consolidate', given, write, (input, writer) => {
         const merged = newEntry(input, writer)
         const { matches } = input
         const good =
@@ -132,11 +136,11 @@ export function makeProvider({
           added: [merged],
         }
       })
-      return { removed, entry: added[0], usage: usage(input) }
+      return { removed, entry: added[0], usage: usage(added[0]) }
     },
 
-    async seed(inputs, write) {
-      const { added } = await change('seed', write, (writer) => {
+    async seed(given, write) {
+      const { added } = await change('seed', given, write, (inputs, writer) => {
         check(Array.isArray(inputs) && inputs.length > 0, 'a seed must be a non-empty list')
         return { added: inputs.map((input) => newEntry(input, writer)) }
       })

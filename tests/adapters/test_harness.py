@@ -9,7 +9,6 @@ import pytest
 
 from dsh_adapters.base import Breakdown, Settings
 from dsh_adapters.transports.in_process import InProcessAdapter
-from dsh_conformance.reference import make_provider
 from dsh_conformance.reference.provider import Provider
 from tests.adapters import kit
 from tests.adapters.kit import CLOSE, DESTROY, HELLO, LIST, OPEN, WRITE, add, ask, message, run

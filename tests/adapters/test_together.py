@@ -34,10 +34,10 @@ def results(reply):
 
 @pytest.mark.parametrize("factory", OVERLAPPING)
 def test_gates_hold_until_all_have_asked_and_open_in_the_given_order(factory):
-    step = together(*answered("a", "b", "c"), LIST, order=[2, 3, 0, 1])
+    step = together(*answered("a", "b", "c"), LIST, order=[2, 0, 1, 3])
     with adapter_for(factory) as adapter:
         _, reply, listed = run(adapter, OPEN, step, LIST)
-    assert results(reply) == ["A", "B", "C", []]
+    assert results(reply) == ["A", "B", "C", ["c", "a", "b"]]
     assert [each["approvals"][0]["payload"]["text"] for each in reply["result"][:3]] == ["a", "b", "c"]
     assert listed == {"result": ["c", "a", "b"]}
 
@@ -78,6 +78,27 @@ def test_a_narrow_race_between_threads_shows(lock):
     with adapter_for(factory) as adapter:
         tries = [run(adapter, OPEN, together(add("a"), add("b")), LIST, DESTROY)[2] for _ in range(20)]
     assert sum(len(listed["result"]) == 2 for listed in tries) >= 10
+
+
+def test_a_read_races_the_commits():
+    class Store(Plain):
+        def query(self):
+            self.texts = [text.strip() for text in self.texts[:]]
+
+    step = together(add("b"), {"op": "query"})
+    with adapter_for(Store) as adapter:
+        tries = [run(adapter, OPEN, *[add("a")] * 20, step, LIST, DESTROY)[-2] for _ in range(5)]
+    assert any("b" not in listed["result"] for listed in tries)
+
+
+def test_async_reads_start_just_before_or_just_after_the_release():
+    class Store(Async):
+        def list_entries(self):
+            return len(self.texts)
+
+    with adapter_for(Store) as adapter:
+        reply = run(adapter, OPEN, together(LIST, *answered("a"), LIST, *answered("b")))[1]
+    assert results(reply) == [0, "A", 2, "B"]
 
 
 def test_async_gates_open_in_one_turn_of_the_loop():

@@ -12,6 +12,9 @@ pytestmark = needs_node
 
 ALLOW = {"outcome": "allowed-once"}
 
+CORE = ["core", "interleaving", "concurrency"]
+FACILITIES = ["damage", "restart", "together", "objects", "clock"]
+
 
 def tag(what):
     return {"$unrepresentable": what}
@@ -102,17 +105,17 @@ def test_breaches_of_the_calling_convention_are_noted_and_the_call_is_still_serv
 @pytest.mark.parametrize(
     ("members", "claimed"),
     [
-        ("", ["core", "interleaving"]),
+        ("", CORE),
         ("validate() {}", ["validator"]),
         (
             "add(){}, validate(){}, decide(){}, markNewer(){}, importEnvelope(){}, formats: { list(){} }",
-            ["core", "interleaving", "versioning", "envelope", "validator", "formats", "proposals"],
+            [*CORE, "versioning", "envelope", "validator", "formats", "proposals"],
         ),
     ],
 )
 def test_hello_claims_what_the_provider_has_methods_for(module, members, claimed):
     [response] = converse(module(f"export default () => ({{ version: '2.0', name: 3, {members} }})"), HELLO)
-    capabilities = [*claimed, "javascript", "damage", "restart"]
+    capabilities = [*claimed, "javascript", *FACILITIES]
     assert response["hello"] == {
         "wire": 1,
         "name": "store.mjs",
@@ -142,7 +145,7 @@ def test_hello_claims_what_the_provider_has_methods_for(module, members, claimed
 )
 def test_declared_capabilities_replace_inference(module, name, source):
     [response] = converse(module(source, name), HELLO)
-    assert response["hello"]["capabilities"] == ["core", "envelope", "damage", "restart"]
+    assert response["hello"]["capabilities"] == ["core", "envelope", *FACILITIES]
     assert "infer" not in response["hello"]
 
 

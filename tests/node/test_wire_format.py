@@ -7,6 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from tests.adapters.kit import together
 from tests.node.wire import (
     CLOSE,
     DESTROY,
@@ -83,6 +84,14 @@ SCRIPTS = {
         asking(1, 2, outcome="outer", during=[asking(3, outcome="inner", during=[BUDGETS]), LIST]),
         asking("probe", outcome="allowed-once", waitMs=20_000, during=[LIST]),
     ],
+    "together": [
+        together(LIST),
+        OPEN,
+        opened(2, handle=1),
+        together(asking(1, outcome="first"), {**asking(2, throws=True), "handle": 1}, order=[1, 0]),
+        together(BUDGETS, {**BUDGETS, "handle": 1}),
+        together(asking(1, 2, outcome="closing"), BUDGETS, close=True),
+    ],
     "files": [*damaged(10, 0, 1), *damaged(9000, 0.3, 0.6), *damaged(50_000, 0.3, 0.55), DESTROY, OPEN, LIST],
     "file-ends": [*damaged(50_000, 0, 0.01), *damaged(50_000, 1, 1), *damaged(50_001, 0, 1)],
     "formats": [
@@ -111,7 +120,8 @@ def test_the_bridge_and_the_python_harness_give_the_same_replies():
     node = converse(bridge(HERE / "mirror.mjs"), *requests)
     python = converse(python_harness(f"python:{HERE / 'mirror.py'}:make_provider"), *requests)
 
-    node[0]["hello"]["capabilities"].remove("javascript")
+    for only_in_node in ("javascript", "concurrency", "clock"):
+        node[0]["hello"]["capabilities"].remove(only_in_node)
     assert node[0] == python[0]
     for name, *both in zip(SCRIPTS, node[1]["replies"], python[1]["replies"], strict=True):
         assert list(map(without_prose, both[0])) == list(map(without_prose, both[1])), name
@@ -121,7 +131,7 @@ def test_the_bridge_and_the_python_harness_give_the_same_replies():
 def test_every_op_of_the_schema_is_compared_and_documented():
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
     ops = set(SCHEMA["$defs"]["call"]["properties"]["op"]["enum"])
-    assert ops == {call["op"] for calls in SCRIPTS.values() for call in calls}
+    assert ops - {"clock"} == {call["op"] for calls in SCRIPTS.values() for call in calls}
     page = (HERE.parents[1] / "docs" / "wire-format.md").read_text(encoding="utf-8")
     assert ops <= set(re.findall(r"`([\w.]+)`", page))
 

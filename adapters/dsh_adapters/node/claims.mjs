@@ -4,9 +4,9 @@ import { inspect } from 'node:util'
 import { Fault } from './fault.mjs'
 import { CORE_READS, CORE_WRITES, OPTIONAL_METHODS } from './methods.mjs'
 
-const DECLARABLE = ['core', 'interleaving', 'persistence', ...Object.keys(OPTIONAL_METHODS), 'javascript']
+const DECLARABLE = ['core', 'interleaving', 'concurrency', 'persistence', ...Object.keys(OPTIONAL_METHODS), 'javascript']
 // What this harness can do to any store. The suite drops those that turn out not to apply.
-const FACILITIES = ['damage', 'restart']
+const FACILITIES = ['damage', 'restart', 'together', 'objects', 'clock']
 
 export const declarationOf = (provider, module) => provider.capabilities ?? module.capabilities ?? null
 
@@ -22,7 +22,7 @@ export function claimsOf(provider, module) {
   const found = Object.entries(OPTIONAL_METHODS)
     .filter(([capability, names]) => hasAny(capability === 'formats' ? provider.formats : provider, names))
     .map(([capability]) => capability)
-  const core = found.includes('validator') && !hasCore ? [] : ['core', 'interleaving']
+  const core = found.includes('validator') && !hasCore ? [] : ['core', 'interleaving', 'concurrency']
   return { capabilities: [...core, ...found, 'javascript', ...FACILITIES], infer: true }
 }
 

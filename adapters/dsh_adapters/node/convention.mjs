@@ -35,12 +35,13 @@ export class Convention {
     if (CORE_WRITES.includes(op)) return `${op} threw at once instead of returning a promise that rejects`
   }
 
-  returned({ op, options }, value) {
+  /** The audit row of a query can be timed only while no other call may write one. */
+  returned({ op, options }, value, isAlone) {
     if (CORE_WRITES.includes(op) && !(isThenable(value) && typeof value.catch === 'function')) {
       return `${op} did not return a promise`
     }
     if (CORE_READS.includes(op) && isThenable(value)) return `${op} returned a promise instead of its result`
-    if (op === 'query' && options?.sessionId && !this.#hasTimedRecall) {
+    if (op === 'query' && options?.sessionId && isAlone && !this.#hasTimedRecall) {
       this.#hasTimedRecall = true
       this.#rowBeforeWait = this.#newestRow()
     }

@@ -1,6 +1,8 @@
 // The gate that a store is given. It follows the script of the call that is asking.
 
+import { AsyncLocalStorage } from 'node:async_hooks'
 import { setImmediate as nextTurn } from 'node:timers/promises'
+import { isDeepStrictEqual } from 'node:util'
 import { encode } from './encode.mjs'
 
 const DEFAULT_SCRIPT = { outcome: 'allowed-once' }
@@ -15,15 +17,31 @@ function within(ms, work) {
 export class ScriptedGate {
   #running = []
   #runCalls
+  #reuse
+  #current = new AsyncLocalStorage()
 
-  constructor(runCalls) {
+  constructor(runCalls, reuse) {
     this.#runCalls = runCalls
+    this.#reuse = reuse
   }
 
-  begin(call) {
-    const running = { write: call.write, script: call.gate || DEFAULT_SCRIPT, approvals: [] }
+  /** `turn` is the call's place in a `together` step. */
+  begin(call, turn) {
+    // The store may change `write`, and so may this harness.
+    const sent = turn && structuredClone(call.write)
+    const running = { call, turn, sent, script: call.gate || DEFAULT_SCRIPT, approvals: [] }
     this.#running.push(running)
     return running
+  }
+
+  /** Run `work` for each call at once, and remember on whose behalf the store is running. */
+  async together(calls, work) {
+    try {
+      return await Promise.all(calls.map((running) => this.#current.run(running, work, running)))
+    } finally {
+      // It slows every promise for as long as it is on.
+      this.#current.disable()
+    }
   }
 
   /** The call's approvals as JSON text. One that made calls is a promise, settled when they have. */
@@ -33,10 +51,9 @@ export class ScriptedGate {
   }
 
   ask = async (payload, write) => {
-    // `write` tells overlapping calls apart. If the store passed a copy, the newest call is the one asking.
-    const running = this.#running.findLast((call) => call.write === write) ?? this.#running.at(-1)
+    const running = this.#asking(write)
     if (running === undefined) return 'unavailable'
-    const { script, approvals } = running
+    const { call, turn, script, approvals } = running
     const seen = `"payload":${encode(payload ?? null)},"write":${encode(write ?? null)}`
     if (script.during === undefined || approvals.length > 0) {
       approvals.push(`{${seen}}`)
@@ -49,7 +66,21 @@ export class ScriptedGate {
       approvals.push(work.then(() => waited).then(record))
       await waited
     }
+    if (turn) await turn.hold()
+    if (call.reuse) this.#reuse.change(...(call.reuse === 'input' ? [call.input, call.write] : [payload]))
     if (script.throws) throw new Error('the gate failed, as scripted')
     return script.outcome
+  }
+
+  /** A store may ask in any order, so the identity or else the value of `write` says who is asking. */
+  #asking(write) {
+    const same = write !== undefined && this.#running.findLast(({ call }) => call.write === write)
+    if (same) return same
+    const copy = JSON.parse(encode(write ?? null))
+    const writes = this.#running.filter(({ call }) => 'write' in call)
+    const equal = writes.filter(({ call, sent }) => isDeepStrictEqual(sent ?? call.write, copy))
+    const waiting = (equal.length ? equal : writes).filter(({ turn, approvals }) => turn && !approvals.length)
+    const own = this.#current.getStore()
+    return waiting.includes(own) ? own : (waiting[0] ?? equal.at(-1) ?? this.#running.at(-1))
   }
 }

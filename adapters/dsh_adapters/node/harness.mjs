@@ -4,19 +4,30 @@ import { randomUUID } from 'node:crypto'
 import path from 'node:path'
 import { claimsOf } from './claims.mjs'
 import { Fault } from './fault.mjs'
-import { isKnownOp, Store } from './store.mjs'
+import { forbidDestroyingLeftovers, mayDestroyLeftovers, STORE_NAME, storesIn } from './leftovers.mjs'
+import { CORE_WRITES } from './methods.mjs'
+import { startSecondThread } from './peer.mjs'
+import { isKnownOp, roomyBudgets, Store } from './store.mjs'
 
 const WIRE_VERSION = 1
-// A name becomes a folder, so it must not be able to spell a path.
-const STORE_NAME = /^[a-z0-9-]{1,64}$/
-// Given at hello, so that a factory which cannot do without budgets fails one clause and not the whole run.
-const ROOMY = { userGlobal: 100_000, workspace: 100_000 }
+const TOGETHER_OPS = [...CORE_WRITES, 'importEnvelope', 'query', 'listEntries', 'budgets']
 
 function checkCalls(calls) {
   if (!Array.isArray(calls)) throw new Error('calls must be a list')
   for (const call of calls) {
     if (!isKnownOp(call?.op)) throw new Error(`unknown op ${JSON.stringify(call?.op)}`)
     if (call.gate?.during !== undefined) checkCalls(call.gate.during)
+    if (call.op === 'together') checkTogether(call)
+  }
+}
+
+function checkTogether({ calls, order, waitMs }) {
+  if (!calls?.every?.((call) => TOGETHER_OPS.includes(call?.op) && call.gate?.during === undefined)) {
+    throw new Error(`together takes a list of calls to ${TOGETHER_OPS.join(', ')}, with no during`)
+  }
+  if (!(waitMs >= 0)) throw new Error('together needs waitMs')
+  if (order !== undefined && String(order.toSorted?.((a, b) => a - b)) !== String([...calls.keys()])) {
+    throw new Error('the order of a together step must hold each index of its calls once')
   }
 }
 
@@ -24,6 +35,9 @@ export class Harness {
   #stores = new Map()
   #module
   #root
+  #isSetUp = false
+  #helloStores = []
+  #secondThread
 
   constructor(module, root) {
     this.#module = module
@@ -36,6 +50,7 @@ export class Harness {
       const request = JSON.parse(line)
       if (!Number.isInteger(request?.id)) throw new Error('a request is an object with an integer id')
       id = request.id
+      await this.#setUp()
       if (request.hello !== undefined) return JSON.stringify({ id, hello: await this.#hello(request.hello) })
       return `{"id":${id},"replies":[${await this.#run(request.stores)}]}`
     } catch (error) {
@@ -43,16 +58,46 @@ export class Harness {
     }
   }
 
-  async closeAll() {
+  /** `onProgress` is called for each leftover store that has been dealt with. */
+  async closeAll(onProgress) {
     for (const store of this.#stores.values()) await store.release()
+    for (const name of mayDestroyLeftovers(this.#root) ? storesIn(this.#root) : []) {
+      await this.#setUp()
+      await this.#store(name).destroy().catch(console.error)
+      onProgress()
+    }
+    await (await this.#secondThread)?.call('tearDown').catch(console.error)
+    if (this.#isSetUp) await this.#module.tearDown().catch(console.error)
+  }
+
+  async #setUp() {
+    if (this.#isSetUp) return
+    try {
+      await this.#module.setUp()
+    } catch (error) {
+      console.error(error)
+      throw new Error(`setUpProcess failed: ${error?.message ?? error}`)
+    }
+    this.#isSetUp = true
+  }
+
+  #store(name) {
+    const serve = (method, folder, ...details) => this.#store(path.basename(folder))[method](...details)
+    const second = () => (this.#secondThread ??= startSecondThread(this.#module.file, serve))
+    if (!this.#stores.has(name)) {
+      this.#stores.set(name, new Store(this.#module, path.join(this.#root, name), { second }))
+    }
+    return this.#stores.get(name)
   }
 
   async #hello(greeting) {
     if (greeting?.wire !== WIRE_VERSION)
       throw new Error(`this harness speaks wire version ${WIRE_VERSION} only`)
-    const scratch = new Store(this.#module, path.join(this.#root, `hello-${randomUUID()}`))
+    forbidDestroyingLeftovers(this.#root)
+    const name = `hello-${randomUUID()}`
+    const scratch = this.#store(name)
     try {
-      const provider = await scratch.open({ budgets: { user: { ...ROOMY }, agent: { ...ROOMY } } })
+      const provider = await scratch.open({ budgets: roomyBudgets() })
       const text = (value, otherwise) => (typeof value === 'string' ? value : otherwise)
       const hello = {
         wire: WIRE_VERSION,
@@ -71,7 +116,8 @@ export class Harness {
       console.error(error)
       throw new Error(`the factory failed: ${error?.message ?? error}`)
     } finally {
-      await scratch.destroy()
+      if (scratch.hasOwnDestroy) this.#helloStores.push(name)
+      await (scratch.hasOwnDestroy ? scratch.release() : scratch.destroy())
     }
   }
 
@@ -85,10 +131,12 @@ export class Harness {
     }
     const replies = []
     for (const { name, calls } of batches) {
-      const store = this.#stores.get(name) ?? new Store(this.#module, path.join(this.#root, name))
+      const store = this.#store(name)
       replies.push(await store.run(calls))
       if (store.isIdle) this.#stores.delete(name)
-      else this.#stores.set(name, store)
+    }
+    while (this.#helloStores.length > 0 && mayDestroyLeftovers(this.#root)) {
+      await this.#store(this.#helloStores.pop()).destroy().catch(console.error)
     }
     return replies.join(',')
   }

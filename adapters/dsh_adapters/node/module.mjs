@@ -2,6 +2,7 @@
 
 import path from 'node:path'
 import { pathToFileURL } from 'node:url'
+import './clock.mjs'
 
 const isFunction = (value) => typeof value === 'function'
 
@@ -11,7 +12,11 @@ export async function loadModule(file) {
   const direct = [loaded.makeProvider, loaded.default].find(isFunction)
   // Those exports of a CommonJS module that Node cannot see by name are under `default`.
   const nested = [loaded.default?.makeProvider, loaded.default?.default].find(isFunction)
+  const hook = (name) => async () => void (await (loaded[name] ?? loaded.default?.[name])?.())
   return {
+    file,
+    setUp: hook('setUpProcess'),
+    tearDown: hook('tearDownProcess'),
     name: path.basename(file),
     factory: direct ?? nested,
     capabilities: loaded.capabilities ?? loaded.default?.capabilities,

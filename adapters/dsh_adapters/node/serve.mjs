@@ -64,6 +64,6 @@ for await (const line of lines(input)) {
   grace?.refresh()
 }
 await sending
-await harness.closeAll()
+await harness.closeAll(() => grace?.refresh())
 // The store may have left timers or sockets open.
 process.exit(0)

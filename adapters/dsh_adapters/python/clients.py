@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from dsh_adapters.base import Breakdown, Message
 from dsh_adapters.provider import Factory
+from dsh_adapters.python import hooks
+from dsh_adapters.python.harness import HELLO_PREFIX
 from dsh_adapters.python.supervised import SupervisedHarness
 from dsh_adapters.python.worker import Worker
 
@@ -22,7 +24,9 @@ class _Client:
 
     @property
     def is_done(self) -> bool:
-        return not self.open_requests and not self.harness.stores()
+        return not self.open_requests and all(
+            each.name.startswith(HELLO_PREFIX) for each in self.harness.stores()
+        )
 
 
 class Clients:
@@ -57,6 +61,9 @@ class Clients:
                 client.harness.close(in_use=client.lock.locked())
 
     def _client_for(self, session: str) -> _Client:
+        # What a module sets up is shared by the whole process, and may be bound to one thread or event loop.
+        if hooks.hook(self._factory, hooks.SET_UP):
+            return self._clients[0]
         own = (client for client in self._clients if client.session == session)
         # A harness is used again, so that a lone client always gets the thread that imported the store.
         done = (client for client in self._clients if client.is_done)

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from dsh_adapters.base import Message
 from dsh_adapters.provider import Factory
-from dsh_adapters.python import methods
+from dsh_adapters.python import hooks, leftovers, methods
 from dsh_adapters.python.event_loop import ProviderLoop, finish
 from dsh_adapters.python.faults import Fault
-from dsh_adapters.python.store import Store
+from dsh_adapters.python.store import OWN_OPEN, Store
 from dsh_adapters.python.values import summarize
 from dsh_adapters.wire import WIRE_VERSION, WireError, check
 
-_ROOMY = {"userGlobal": 100_000, "workspace": 100_000}
+HELLO_PREFIX = "hello-"
+_DESTROY = {"op": "destroy"}
 
 
 class Harness:
@@ -26,6 +30,8 @@ class Harness:
         self._root = root
         self._loop = ProviderLoop()
         self._stores: dict[str, Store] = {}
+        self._is_set_up = False
+        self._hello_stores: list[str] = []
 
     def handle(self, request: Any) -> Message:
         try:
@@ -33,9 +39,12 @@ class Harness:
         except WireError as error:
             return fault(request, f"the request {error}")
         try:
+            self._set_up()
             if "hello" in request:
                 return self._answer_hello(request)
             replies = [self._run(store["name"], store["calls"]) for store in request["stores"]]
+            while self._hello_stores and leftovers.are_allowed(self._root):
+                self._run(self._hello_stores.pop(), [_DESTROY])
         except Fault as error:
             return fault(request, str(error))
         return {"id": request["id"], "replies": replies}
@@ -44,7 +53,30 @@ class Harness:
         """Close every provider. The files stay."""
         while self._stores:
             finish(self._stores.popitem()[1].release())
+        if self._is_set_up:
+            self._is_set_up = False
+            with _only_logged():
+                self._call_hook(hooks.TEAR_DOWN)
         self._loop.close()
+
+    def destroy_leftovers(self) -> None:
+        with _only_logged():
+            for folder in leftovers.to_destroy(self._root):
+                self._set_up()
+                self._run(folder.name, [_DESTROY])
+
+    def _set_up(self) -> None:
+        if not self._is_set_up:
+            self._call_hook(hooks.SET_UP)
+            self._is_set_up = True
+
+    def _call_hook(self, name: str) -> None:
+        if function := hooks.hook(self._factory, name):
+            self._loop.prepare()
+            try:
+                finish(self._loop.resolve(function()))
+            except Exception as error:
+                raise Fault(f"{name} failed: {summarize(error)}") from error
 
     def _run(self, name: str, calls: list[Message]) -> list[Message]:
         if name not in self._stores:
@@ -63,9 +95,11 @@ class Harness:
             return fault(request, f"the factory failed: {summarize(error)}")
 
     def _hello(self) -> Message:
-        store = Store(self._factory, self._root / f"hello_{os.urandom(6).hex()}", self._loop)
+        leftovers.forbid(self._root)
+        scratch = HELLO_PREFIX + os.urandom(6).hex()
+        store = Store(self._factory, self._root / scratch, self._loop)
         try:
-            finish(store.open({"budgets": {"user": _ROOMY, "agent": _ROOMY}}))
+            finish(store.open(OWN_OPEN))
             provider = store.providers[0]
             name, version = getattr(provider, "name", None), getattr(provider, "version", None)
             return {
@@ -75,7 +109,21 @@ class Harness:
                 **methods.claims(provider),
             }
         finally:
-            finish(store.run([{"op": "destroy"}]))
+            if store.own_destroy:
+                finish(store.release())
+                self._stores[scratch] = store
+                self._hello_stores.append(scratch)
+            else:
+                finish(store.run([_DESTROY]))
+
+
+@contextmanager
+def _only_logged() -> Iterator[None]:
+    """For the end of a run, when there is no request left to answer."""
+    try:
+        yield
+    except Fault as error:
+        print(error, file=sys.stderr)
 
 
 def fault(request: object, text: str) -> Message:

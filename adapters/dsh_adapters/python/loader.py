@@ -12,6 +12,7 @@ from types import ModuleType
 
 from dsh_adapters.base import AdapterError
 from dsh_adapters.provider import Factory
+from dsh_adapters.python.hooks import with_hooks_of
 from dsh_adapters.python.values import summarize
 
 
@@ -29,20 +30,21 @@ def load_factory(target: str, undo: ExitStack) -> Factory:
         raise AdapterError(f"there is no file {Path(place).expanduser().absolute()}")
     _search_first(Path.cwd(), undo)
     try:
-        found: object = (
+        module = (
             _import_file(Path(place).expanduser().resolve(), undo)
             if is_file
             else importlib.import_module(place)
         )
     except (Exception, SystemExit) as error:
         raise AdapterError(f"cannot import {place}: {summarize(error)}{_where(error)}") from error
+    found: object = module
     for part in name.split("."):
         if not hasattr(found, part):
             raise AdapterError(f"{place} has nothing called {name}")
         found = getattr(found, part)
     if not callable(found):
         raise AdapterError(f"{name} in {place} is not a function or a class, so it cannot make a provider")
-    return found
+    return with_hooks_of(module, found)
 
 
 def _import_file(path: Path, undo: ExitStack) -> ModuleType:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from dsh_adapters.base import Message
 from dsh_adapters.process.folders import remove_folder
 from dsh_adapters.provider import Factory
-from dsh_adapters.python import files, methods
+from dsh_adapters.python import files, leftovers, methods
 from dsh_adapters.python.event_loop import ProviderLoop
 from dsh_adapters.python.faults import Fault, FolderError
 from dsh_adapters.python.gate import ActiveCall, ScriptedGate, current_call
@@ -23,11 +23,17 @@ from dsh_adapters.python.values import failure, plain
 
 _T = TypeVar("_T")
 _SKIPPED = object()
+_ON_THE_WHOLE_STORE = ("destroy", "together")
+_ROOMY = {"userGlobal": 100_000, "workspace": 100_000}
+OWN_OPEN = {"op": "open", "budgets": {"user": _ROOMY, "agent": _ROOMY}}
+"""How a harness opens a store by itself. A factory may be unable to do without budgets."""
 
 
 class Store:
     def __init__(self, factory: Factory, folder: Path, loop: ProviderLoop) -> None:
         self.providers: dict[int, Any] = {}
+        self.own_destroy: Callable[[], object] | None = None
+        """The `destroy` method of the newest first provider, if it has one."""
         self._factory = factory
         self._folder = folder
         self._db_path = folder / "memory.db"
@@ -40,7 +46,7 @@ class Store:
     @property
     def in_use(self) -> bool:
         """Whether there is more to this store than its files."""
-        return bool(self.providers or self._disposers or self._second or self._reuse.has_changes)
+        return any((self.providers, self._disposers, self._second, self._reuse.has_changes, self.own_destroy))
 
     @property
     def _loop(self) -> ProviderLoop:
@@ -49,7 +55,7 @@ class Store:
     async def run(self, calls: list[Message]) -> list[Message]:
         replies = []
         for call in calls:
-            handle = call.get("handle", 0)
+            handle = call.get("handle", 0) if call["op"] not in _ON_THE_WHOLE_STORE else 0
             # Async providers race on one loop, to which a pool that they share is bound.
             if handle and not self._second and not self._first_loop.serves_async_writes:
                 self._second = SecondThread()
@@ -109,7 +115,9 @@ class Store:
                 raise methods.missing_method(op)
             active.arguments = methods.arguments(call)
             if active.turn:
-                active.turn.begin()
+                await active.turn.begin(in_loop=self._loop.is_current())
+                if active.turn.is_read and handle not in self.providers:
+                    return _SKIPPED
             returned = method(*active.arguments)
             result = await self._loop.resolve(returned)
             if op == "add" and result is not returned:
@@ -133,8 +141,7 @@ class Store:
                 return _SKIPPED
             await self._loop.resolve(self._disposers[call["key"]]())
         elif op == "destroy":
-            await self.release()
-            remove_folder(self._folder)
+            await self._destroy()
         elif op == "damage":
             return {"files": self._damage(call["from"], call["to"])}
         elif op == "sleep":
@@ -150,7 +157,7 @@ class Store:
             self._folder.mkdir(exist_ok=True)
         except OSError as error:
             raise FolderError(self._folder.parent, error) from None
-        options: dict[str, Any] = {"dbPath": str(self._db_path)}
+        options: dict[str, Any] = {"name": self._folder.name, "dbPath": str(self._db_path)}
         if "budgets" in call:
             options["budgets"] = plain(call["budgets"])
         if call.get("gate") is not False:
@@ -160,6 +167,8 @@ class Store:
         if provider is None:
             raise TypeError("the factory returned None, not a provider")
         self.providers[handle] = provider
+        if handle == 0 and callable(destroy := getattr(provider, "destroy", None)):
+            self.own_destroy = destroy
         self._first_loop.serves_async_writes |= methods.is_async(provider)
 
     async def release(self) -> None:
@@ -173,6 +182,20 @@ class Store:
         if self._second:
             self._second.stop()
             self._second = None
+
+    async def _destroy(self) -> None:
+        root = self._folder.parent
+        # A harness that has since been killed may have opened it.
+        if not self.own_destroy and leftovers.are_allowed(root) and self._folder.exists():
+            await self.run([OWN_OPEN])
+        await self.release()
+        destroy, self.own_destroy = self.own_destroy, None
+        try:
+            if destroy:
+                leftovers.allow(root)
+                await self._loop.resolve(destroy())
+        finally:
+            remove_folder(self._folder)
 
     def _damage(self, start: float, end: float) -> int:
         try:

@@ -9,6 +9,7 @@ from typing import Any
 from dsh_adapters.base import AdapterError, Breakdown, Message
 from dsh_adapters.process.folders import make_folder, remove_folder
 from dsh_adapters.provider import Factory
+from dsh_adapters.python import leftovers
 from dsh_adapters.python.harness import Harness
 from dsh_adapters.python.loader import load_factory
 from dsh_adapters.python.worker import Worker
@@ -56,11 +57,10 @@ class SupervisedHarness:
         self._thread = self._worker.thread
 
     def stores(self) -> list[Path]:
-        """The folder of each store that has been opened and not destroyed."""
-        return [path for path in self.folder.glob("*") if path.is_dir()]
+        return leftovers.stores_in(self.folder)
 
     def drop_stores(self) -> None:
-        self.reset()
+        self._wind_up()
         for store in self.stores():
             remove_folder(store)
 
@@ -68,7 +68,15 @@ class SupervisedHarness:
         """Remove the folder. Providers are closed first, unless another thread is still waiting on them."""
         try:
             if not in_use:
-                self.reset()
+                self._wind_up()
         finally:
             self._worker.close()
             remove_folder(self.folder)
+
+    def _wind_up(self) -> None:
+        if leftovers.to_destroy(self.folder):
+            if self._thread is not self._worker.thread:
+                self.reset()
+            with suppress(Exception):
+                self._worker.run(self._harness.destroy_leftovers, leftovers.SECONDS_TO_DESTROY)
+        self.reset()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 from dsh_adapters.base import Message
@@ -18,42 +19,43 @@ _READS = ("query", "listEntries", "budgets")
 
 
 class Turn:
-    """One call's place in the schedule."""
+    """One call's place in the schedule. A write waits for it at the gate, and a read before it starts."""
 
-    def __init__(self, progress: threading.Condition, start: Lockstep, release: Lockstep | None) -> None:
+    def __init__(self, call: Message, progress: threading.Condition, lockstep: Lockstep | None) -> None:
+        self.is_read = call["op"] in _READS
         self.begun = self.asked = self.finished = False
         self.opened = promise()
-        self._progress, self._start, self._release = progress, start, release
+        self._progress, self._lockstep = progress, lockstep
 
-    def begin(self) -> None:
-        self._note("begun")
-        self._start.join(self)
+    async def begin(self, *, in_loop: bool) -> None:
+        if not self.is_read:
+            self._note("begun")
+        elif in_loop:
+            await self.hold_in_loop()
+        else:
+            self.hold()
 
-    def hold(self, before_answer: Callable[[], object]) -> None:
-        """Block until the gate opens."""
-        self._start.leave(self)
+    def hold(self, before_answer: Callable[[], object] = lambda: None) -> None:
         with self._progress:
-            release = None if self.opened.done() else self._release
-            if release:
-                release.expect(self)
-            self._note("asked")
+            lockstep = None if self.opened.done() else self._lockstep
+            if lockstep:
+                lockstep.expect(self)
+            self._note("begun", "asked")
         self.opened.result()
         before_answer()
-        if release:
-            release.join(self)
+        if lockstep:
+            lockstep.join(self)
 
     async def hold_in_loop(self) -> None:
         import asyncio
 
-        self._start.leave(self)
-        self._note("asked")
+        self._note("begun", "asked")
         if not self.opened.done():
             await asyncio.wrap_future(self.opened)
 
     def end(self) -> None:
-        self._start.leave(self)
-        if self._release:
-            self._release.leave(self)
+        if self._lockstep:
+            self._lockstep.leave(self)
         self._note("begun", "finished")
 
     def _note(self, *stages: str) -> None:
@@ -73,17 +75,12 @@ class Schedule:
         self._step, self._close = step, close
         self._seconds = step["waitMs"] / 1000
         self._progress = threading.Condition()
-        self._start = Lockstep()
-        release = None if "order" in step else Lockstep()
-        self.turns = [Turn(self._progress, self._start, release) for _ in step["calls"]]
+        lockstep = None if "order" in step else Lockstep()
+        self.turns = [Turn(call, self._progress, lockstep) for call in step["calls"]]
 
     def run_on_threads(self, works: list[Work]) -> list[Message]:
         """The first call to handle 0 stays on this thread, to which its provider may be bound."""
         calls = self._step["calls"]
-        # A write meets the others at its gate. A read has none, so reads race from their start.
-        for call, turn in zip(calls, self.turns, strict=True):
-            if call["op"] in _READS:
-                self._start.expect(turn)
         here = next((at for at, call in enumerate(calls) if not call.get("handle")), None)
         others = {at: _start_thread(work) for at, work in enumerate(works) if at != here}
         gates = in_thread(lambda: self._follow(_start_thread, lambda job: job()))
@@ -115,10 +112,12 @@ class Schedule:
             wait(closing, self._seconds)
             for at in self._step.get("order", ()):
                 self._open([self.turns[at]])
-                if self.turns[at].asked:
+                if self.turns[at].asked and not self.turns[at].is_read:
                     self._wait_for([self.turns[at]])
         finally:
-            in_one_go(lambda: self._open(self.turns))
+            first_reads = list(takewhile(lambda turn: turn.is_read, self.turns))
+            writes = [turn for turn in self.turns if not turn.is_read]
+            in_one_go(lambda: self._open([*first_reads, *writes, *self.turns]))
         for work in closing:
             work.result()
 

@@ -14,6 +14,7 @@ from queue import Empty, Queue, SimpleQueue
 from dsh_adapters.base import Adapter, Breakdown, Control, Message
 from dsh_adapters.process.child import Child, drain
 from dsh_adapters.process.folders import make_folder, remove_folder
+from dsh_adapters.python import leftovers
 from dsh_adapters.wire import MAX_MESSAGE_BYTES, TOO_LONG, encode, quote
 from dsh_adapters.wire_responses import read_response
 
@@ -73,8 +74,13 @@ class PipeAdapter(Adapter):
 
     def close(self) -> None:
         try:
-            if not self._waiting:
-                self._process.let_exit()
+            if leftovers.to_destroy(self.folder):
+                # A bundled harness destroys them at the end of its input, which a busy one would not reach.
+                if self._waiting or self._process.child.ending():
+                    self.restart()
+                self._process.let_exit(leftovers.SECONDS_TO_DESTROY)
+            elif not self._waiting:
+                self._process.let_exit(_TIME_TO_EXIT)
         finally:
             self._process.kill()
             remove_folder(self.folder)
@@ -128,11 +134,11 @@ class _Process:
         is_over = len(self._unread) > MAX_MESSAGE_BYTES or self.child.ending() is not None
         return is_over or b"\n" in self._unread.lstrip()
 
-    def let_exit(self) -> None:
+    def let_exit(self, seconds: float) -> None:
         """End its input, so that a sound harness can tidy up, or write its coverage data."""
         self.outbox.put(b"")
         with suppress(subprocess.TimeoutExpired):
-            self.child.process.wait(_TIME_TO_EXIT)
+            self.child.process.wait(seconds)
 
     def kill(self) -> None:
         self.child.kill()
