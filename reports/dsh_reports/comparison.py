@@ -19,7 +19,7 @@ from dsh_reports.model import (
 from dsh_reports.text import clipped, counted, first_few
 
 # If a store has not changed, the odds that one run breaks a clause in none of its cases and the next in this
-# many are below 1 in 200, however often its race shows.
+# many are below 1 in 200, however often its race shows, provided that cases fail independently.
 _BEYOND_LUCK = 6
 _NOW = {
     None: "not in the report",

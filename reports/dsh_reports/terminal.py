@@ -132,13 +132,15 @@ def _cause_blocks(report: Report, causes: list[ShownCause], replays: Mapping[str
 
 
 def _case_block(case: ShownCase, headings: list[str], replays: Mapping[str, str]) -> list[str]:
-    results = [[*outcome_lines(each.finding, case), *_basis(each.row)] for each in case.findings]
-    if len(results) == 1:
-        title, body = headings[0], results[0]
+    outcomes = [outcome_lines(each.finding, case) for each in case.findings]
+    # The sources of every clause would bury the outcomes. The pages have them all.
+    outcomes[0] += _basis(case.findings[0].row)
+    if len(outcomes) == 1:
+        title, body = headings[0], outcomes[0]
     else:
-        title, body = f"These calls break {len(results)} clauses:", []
-        for heading, result in zip(headings, results, strict=True):
-            body += [heading, *_indented(result)]
+        title, body = f"These calls break {len(outcomes)} clauses:", []
+        for heading, outcome in zip(headings, outcomes, strict=True):
+            body += [heading, *_indented(outcome)]
     return [title, *_indented([*step_lines(case), *body, *debugging_lines(case, replays)])]
 
 

@@ -166,6 +166,15 @@ def test_the_matrix_filters_to_the_clauses_that_differ(visit):
     failed = {finding["clause"] for finding in with_causes()["findings"]}
     unclaimed = {name for name, row in CLAUSES.items() if row.capability == "formats"}
     assert set(tab.ids(".clause")) == failed | unclaimed
+    tab.click(".clause .opens")
+    assert tab.is_on_screen(".finding:target")
+    assert set(tab.ids(".clause")) == failed | unclaimed
+
+
+def test_a_failed_capability_in_the_matrix_opens_its_worst_finding(visit):
+    tab = visit("matrix.html")
+    tab.click("#capabilities .failed")
+    assert tab.text(":target .actual p") == "it was deleted"
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not on PATH")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from dsh_reports import wording
+from dsh_reports import outline, wording
 from dsh_reports.model import Report, finding_names
 from dsh_reports.render import badges, html
 
@@ -47,6 +47,16 @@ def render(reports: Mapping[str, Report]) -> str:
     )
 
 
+def _worst_findings(report: Report) -> dict[str, str]:
+    """For each capability that failed, the name of its worst finding."""
+    worst: dict[str, str] = {}
+    for cause in outline.causes(report):
+        for each in cause.findings:
+            if each.row["level"] == "MUST":
+                worst.setdefault(each.row["capability"], each.name)
+    return worst
+
+
 def _columns(reports: Mapping[str, Report]) -> list[dict[str, Any]]:
     subjects = Counter(map(wording.subject, reports.values()))
     return [
@@ -56,6 +66,7 @@ def _columns(reports: Mapping[str, Report]) -> list[dict[str, Any]]:
             "label": wording.subject(report) if subjects[wording.subject(report)] == 1 else source,
             "badge": badges.overall(report),
             "prefix": f"{number}-",
+            "worst": _worst_findings(report),
             # The page stands alone, so its replay lines name the files that it offers for download.
             "shown": html.Findings.of(report, {name: f"{name}.json" for name in finding_names(report)}),
         }

@@ -36,8 +36,9 @@ function applyFilters() {
 }
 
 function count(kind) {
-  const { length } = all(`.${kind}`);
-  return length && `${all(`.${kind}:not([hidden])`).length} of ${length} ${kind}${length === 1 ? "" : "s"}`;
+  const ofKind = items.filter((item) => item.classList.contains(kind));
+  const shown = ofKind.filter((item) => !item.hidden);
+  return ofKind.length && `${shown.length} of ${ofKind.length} ${kind}${ofKind.length === 1 ? "" : "s"}`;
 }
 
 function clearFilters() {
