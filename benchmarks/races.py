@@ -27,7 +27,16 @@ DESIGNS = {
 def is_right(store, clause, seed):
     # One store hangs, and a short time limit keeps its twenty runs short.
     timeout = 1 if clause == "contract.answers" else 10
-    report = api.run(store, seed=seed, sequences=0, select=condition_in, shrink=False, timeout=timeout)
+    report = api.run(
+        store,
+        seed=seed,
+        sequences=0,
+        select=condition_in,
+        strict=True,
+        stop_at_first=True,
+        shrink=False,
+        timeout=timeout,
+    )
     found = {finding["clause"] for finding in report["findings"]}
     return clause in found if clause else not found and report["run"]["finished"]
 

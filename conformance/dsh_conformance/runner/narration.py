@@ -43,7 +43,7 @@ def _lines(call: Call, limits: dict[Layer, int]) -> list[str]:
     if call.get("handle"):
         words.append("through a second provider")
     if "reuse" in call:
-        words.append(f"and the caller changes the {call['reuse']}")
+        words.append(f"and the caller changes the {'arguments' if call['reuse'] == 'input' else 'result'}")
     if "save" in call:
         words.append(f"saved as {call['save']}")
     gate = call.get("gate", {"outcome": ALLOWED})

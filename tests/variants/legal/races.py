@@ -34,11 +34,8 @@ class HoldsALockWhileItAsks(Design):
             return await super().pipeline(plan, writer, write)
 
     async def finish(self, plan, writer):
-        change = self.checked(plan)
         await io()
-        # A query may have counted a recall meanwhile.
-        with self.database.transaction():
-            return self.store(self.checked(plan) if change.removed else change, writer)
+        return await super().finish(plan, writer)
 
 
 @design
@@ -98,12 +95,12 @@ class RetriesAfterAConflict(Design):
 
     async def finish(self, plan, writer):
         while True:
-            seen, change = self.commits, self.checked(plan)
+            seen = self.commits
+            self.checked(plan)
             await io()
             if seen == self.commits:
                 self.commits += 1
-                with self.database.transaction():
-                    return self.store(self.checked(plan) if change.removed else change, writer)
+                return await super().finish(plan, writer)
 
     async def read(self, op, *args):
         self.recall = (page := []).extend

@@ -143,7 +143,8 @@ def _rank(entry: Entry) -> tuple[int, int]:
 
 def _check_order(judge: Judge, shown: list[Entry], left_out: list[Entry]) -> None:
     if any(value is UNKNOWN for entry in shown + left_out for value in _rank(entry)):
-        judge.cannot_test("query.order", MALFORMED)
+        if judge.judgement.has_malformed_fields:
+            judge.cannot_test("query.order", MALFORMED)
         return
     ranked = [*shown, max(left_out, key=_rank)] if left_out and shown else shown
     for higher, lower in pairwise(ranked):
