@@ -15,7 +15,7 @@ MUSTS = {
     *("consolidate.merges", "visibility.targets", "visibility.no-interference"),
     *("gate.payload", "gate.precheck", "gate.re-resolve"),
 }
-SHOULDS = {"input.types", "input.session", "query.input", "store.damaged"}
+SHOULDS = {"caller.input", "caller.clock", "input.types", "input.session", "query.input", "store.damaged"}
 
 
 @pytest.fixture
