@@ -25,6 +25,12 @@ class AlsoForgetsSource(KeepsTags):
         return super().add({**given, "source": "other"} if isinstance(given, dict) else given, write)
 
 
+class MiscountsUsage(Provider):
+    def add(self, given, write):
+        result = super().add(given, write)
+        return {**result, "usage": {**result["usage"], "limit": 0}}
+
+
 class Hostile(Provider):
     name = version = HOSTILE
 

@@ -150,3 +150,11 @@ def test_a_hostile_store_yields_intact_reports_of_plain_text(tmp_path):
         assert "&lt;script&gt;window.owned" in page
         assert "&lt;b&gt;x&lt;/b&gt; **y**" in page
         assert not [markup for markup in ("<script>window", "<img", "<b>", "\x1b", "\x9b") if markup in page]
+
+
+def test_a_clause_known_to_fail_by_chance_may_fail_in_another_race_or_in_none(tmp_path):
+    one, another = (("-k", f"valid/concurrency/{name}") for name in ("two-adds-want", "equal-writes"))
+    assert judge(tmp_path, "MiscountsUsage", *one, GATED, "--impl-update-baseline").returncode == 0
+    assert judge(tmp_path, "MiscountsUsage", *another, GATED).returncode == 0
+    assert report(tmp_path)["baseline"]["known"]
+    assert judge(tmp_path, "reference", *one, GATED).returncode == 0
