@@ -36,13 +36,11 @@ def depends_on_order(clause: ClauseId) -> bool:
 
 
 def fail_no_order(judge: Judge, calls: list[Step], nearest: NearMiss) -> None:
-    violation = next(iter(nearest.violations.values()))
-    start = (
-        f"after {', '.join(ascii_lowercase[at] for at in nearest.order)}" if nearest.order else "at the start"
-    )
-    subject = "the store" if nearest.position is None else ascii_lowercase[nearest.position]
-    why = f"{start}, {subject} should show: {violation.expected}; it shows: {violation.actual}"
-    judge.fail(CLAUSE, _EXPECTED, Phrase(f"{_outcomes(calls)}. No order fits. In the nearest, {why}"))
+    _, expected, actual = next(iter(nearest.violations.values()))
+    letters = [ascii_lowercase[at] for at in (*nearest.order, nearest.position) if at is not None]
+    where = "After that" if nearest.position is None else f"At {letters[-1]}"
+    why = f"The nearest starts {' then '.join(letters)}. {where}, expected: {expected}. Got: {actual}"
+    judge.fail(CLAUSE, _EXPECTED, Phrase(f"{_outcomes(calls)}. No order fits. {why}"))
 
 
 def check_nothing_broke(judge: Judge, calls: list[Step], known: Collection[ClauseId]) -> None:
@@ -53,7 +51,7 @@ def check_nothing_broke(judge: Judge, calls: list[Step], known: Collection[Claus
         clause for clause in violations if clause not in known and CLAUSES[clause].level == "MUST"
     ]:
         _, expected, actual = violations[clause]
-        why = f"In any order {clause} asks for: {expected}; the store shows: {actual}"
+        why = f"In any order, {clause} is broken. Expected: {expected}. Got: {actual}"
         judge.fail(CLAUSE, _EXPECTED, Phrase(f"{_outcomes(calls)}. {why}"))
 
 
