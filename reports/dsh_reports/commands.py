@@ -49,7 +49,7 @@ def _launcher() -> list[str]:
 
 
 def _installed_from() -> str:
-    """The requirement that installed the suite. Reports get published, so it has no part that may be a token."""
+    """The requirement that installed the suite. Reports get published, so any token is left out."""
     installed = distribution(_DISTRIBUTION)
     record = installed.read_text("direct_url.json")
     if record is None:

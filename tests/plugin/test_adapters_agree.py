@@ -40,12 +40,13 @@ def essence(report):
     return report["cases"], report["totals"], [finding["clause"] for finding in report["findings"]]
 
 
-def test_a_standard_run_through_a_process_passes_every_clause_but_the_one_for_javascript(project):
+def test_a_standard_run_through_a_process_passes_every_clause_but_those_that_need_node(project):
     assert project.pytest(f"--impl=cmd:{SERVE}", "--impl-strict") == 0, project.output
     report = project.read()
     assert report["verdict"] == project.read("badge.json")["message"] == "conformant"
     assert {row["id"] for row in report["clauses"] if row["status"] == "passed"} == set(CLAUSES) - {
-        "contract.javascript"
+        "contract.javascript",
+        "caller.clock",
     }
     assert all(row["expected"] == row["matched"] > 0 for row in report["errorCodes"])
     assert report["totals"]["calls"] >= 30_000

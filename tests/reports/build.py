@@ -93,7 +93,7 @@ def with_text(text):
 
 
 def with_causes():
-    """Two clauses that break in one case, a third in another case of that cause, and a second fault of one."""
+    """A cause with two cases, of which one breaks two clauses, and a clause with two faults."""
     report = make_report(
         dict.fromkeys(["budget.hard", "consolidate.merges", "visibility.targets", "gate.payload"], WRITTEN)
     )

@@ -25,10 +25,12 @@ class AlsoForgetsSource(KeepsTags):
         return super().add({**given, "source": "other"} if isinstance(given, dict) else given, write)
 
 
-class MiscountsUsage(Provider):
+class ReturnsNoSource(Provider):
+    capabilities = ("core", "concurrency")
+
     def add(self, given, write):
         result = super().add(given, write)
-        return {**result, "usage": {**result["usage"], "limit": 0}}
+        return {**result, "entry": {**result["entry"], "source": ""}}
 
 
 class Hostile(Provider):

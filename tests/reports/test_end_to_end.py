@@ -154,7 +154,7 @@ def test_a_hostile_store_yields_intact_reports_of_plain_text(tmp_path):
 
 def test_a_clause_known_to_fail_by_chance_may_fail_in_another_race_or_in_none(tmp_path):
     one, another = (("-k", f"valid/concurrency/{name}") for name in ("two-adds-want", "equal-writes"))
-    assert judge(tmp_path, "MiscountsUsage", *one, GATED, "--impl-update-baseline").returncode == 0
-    assert judge(tmp_path, "MiscountsUsage", *another, GATED).returncode == 0
+    assert judge(tmp_path, "ReturnsNoSource", *one, GATED, "--impl-update-baseline").returncode == 0
+    assert judge(tmp_path, "ReturnsNoSource", *another, GATED).returncode == 0
     assert report(tmp_path)["baseline"]["known"]
     assert judge(tmp_path, "reference", *one, GATED).returncode == 0

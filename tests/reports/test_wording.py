@@ -75,7 +75,7 @@ def test_clauses_that_were_not_run_are_a_to_do_list_by_reason(tmp_path):
         assert to_do.index("Provide budgets().") < to_do.index("Add tags.")
         assert re.search(r"and 3[45] more", to_do)
     lines = [line for line in terminal.summary(report, None) if line.startswith("  - ")]
-    assert lines[1:] == ["  - Add tags. [{0[id]}, {1[id]}]".format(*report["clauses"])]
+    assert lines[1:] == ["  - Add tags. [{[id]}, {[id]}]".format(*report["clauses"])]
 
 
 def test_an_incomplete_report_gives_the_command_for_a_full_verdict(tmp_path):
