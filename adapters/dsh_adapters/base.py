@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 Message = dict[str, Any]
+Listener = Callable[[bytes], object]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,10 @@ class Settings:
 
 class AdapterError(Exception):
     """The store cannot be reached at all. The message names the cause and what to do."""
+
+
+class LoadError(AdapterError):
+    """The store's own code cannot be loaded."""
 
 
 class Breakdown(Exception):
@@ -77,6 +82,13 @@ class Adapter(ABC):
     def control(self) -> Control | None:
         """A hold on the store's processes, if the adapter started them and the platform allows it."""
         return None
+
+    def listen(self, listener: Listener | None) -> None:
+        """Pass what the store prints from now on to this listener, on any thread, if the adapter can see it.
+
+        What it has printed so far goes to the earlier listener first.
+        """
+        return
 
     def in_child_process(self) -> Adapter | None:
         """For a store in the suite's process, a new adapter that loads it where it can be killed.

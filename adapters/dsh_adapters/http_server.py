@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import closing
 from http import HTTPStatus
@@ -71,6 +73,9 @@ def serve_http(factory: Factory | str, host: str = "127.0.0.1", port: int = 0) -
     """Print the URL, and serve until interrupted."""
     from waitress.server import create_server
 
+    # On a pipe, what a store prints would otherwise come out long after its call.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
     is_ipv6 = ":" in host
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET)

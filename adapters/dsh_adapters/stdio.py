@@ -64,6 +64,8 @@ def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
     os.dup2(nothing, 0)
     os.close(nothing)
     os.dup2(2, 1)
+    # No prompt can be shown here.
+    os.environ.setdefault("PYTHONBREAKPOINT", "0")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
     return requests, responses

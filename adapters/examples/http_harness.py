@@ -4,6 +4,7 @@ Judge it with:  pytest --impl=http://127.0.0.1:8765 --impl-start="python http_ha
 """
 
 import argparse
+import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from dispatcher import respond
@@ -15,11 +16,15 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = respond(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+        sys.stdout.flush()  # so that the suite can show what the store printed
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
+
+    def log_request(self, *_: object) -> None:
+        """A line for each request would bury the store's own output."""
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ def main() -> None:
     # Keep the real stdout for responses. Whatever the store prints, even on import, goes to stderr.
     wire = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    sys.stdout = sys.stderr  # which is not buffered
     from dispatcher import respond
 
     for line in sys.stdin.buffer:

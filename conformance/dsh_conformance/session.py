@@ -11,7 +11,8 @@ from datetime import datetime, timezone
 from importlib.metadata import version
 from typing import Literal
 
-from dsh_adapters.base import AdapterError
+from dsh_adapters.base import AdapterError, LoadError
+from dsh_conformance.debugging import Console, Debugging
 from dsh_conformance.findings.minimize import minimized
 from dsh_conformance.options import Options
 from dsh_conformance.runner.claims import ClaimCheck
@@ -35,7 +36,14 @@ _GENERATORS = ("hypothesis", "hypothesis-jsonschema")
 
 
 class Session:
-    def __init__(self, target: Target, options: Options, *, own_cases_only: bool = False) -> None:
+    def __init__(
+        self,
+        target: Target,
+        options: Options,
+        *,
+        own_cases_only: bool = False,
+        console: Console | None = None,
+    ) -> None:
         self.options = options
         self.tally = Tally()
         self.parts: list[Part] = []
@@ -46,7 +54,7 @@ class Session:
         self.stopped = ""
         """Why the run cannot go on."""
         self.claims: Claims | None = None
-        self._target = target
+        self._target, self._console = target, console or Console()
         self.own_cases = user_cases(options.case_paths)
         self._wanted = {name for case in self.own_cases for name in needs(case)} if own_cases_only else None
         self._started, self._started_at = time.monotonic(), datetime.now(timezone.utc)
@@ -59,13 +67,15 @@ class Session:
         """Reach the store and find out what it claims. An xdist worker is told the claims."""
         try:
             self._link: Link = self._resources.enter_context(open_link(self._target, self.options.settings))
-            self.claims = self._probe(claims)
+            self.debugging = Debugging(self._link, self._console)
+            with self.debugging.probing():
+                self.claims = self._probe(claims)
         except Stopped as stop:
             if not self._is_out_of_space([stop.result]):
                 self.tally.add(stop.result, "generated")
             self.stopped = "the first calls showed that the run cannot go on"
         except AdapterError as error:
-            self.stop(str(error), "harness")
+            self.stop(str(error), "store" if isinstance(error, LoadError) else "harness")
         self.claims = claims or self.claims
         if self.claims is None:
             return
@@ -83,13 +93,13 @@ class Session:
         probe.write()
         if known is not None:
             return known
-        check = ClaimCheck(self._link)
+        check = ClaimCheck(self._link, None if self._wanted is None else self.own_cases)
         claims = replace(probe.claims, capabilities=check.settle(probe.claims, self._wanted))
         for result in check.breakdowns:
             self.tally.add(result, "generated")
         return claims
 
-    def stop(self, message: str, party: Literal["harness", "suite"]) -> None:
+    def stop(self, message: str, party: Literal["store", "harness", "suite"]) -> None:
         self.stopped = self.stopped or "the run could not go on"
         self.tally.problems.append({"party": party, "message": message, "caseId": None, "stderr": ""})
 
@@ -108,6 +118,7 @@ class Session:
         ticket = self._tickets.pop(part.id)
         try:
             self._pipeline.collect(ticket)
+            self.debugging.catch_up()
         except AdapterError as error:
             self.stop(str(error), "harness")
         except Exception:
@@ -143,8 +154,9 @@ class Session:
             return
         self._pipeline.abandon()
         witnesses = self.tally.witnesses
-        for minimal in minimized(witnesses.chosen(), self._run_again):
-            witnesses.settle(minimal)
+        with self.debugging.aside():
+            for minimal in minimized(witnesses.chosen(), self._run_again):
+                witnesses.settle(self.debugging.with_output(minimal))
 
     def _run_again(self, case: Case) -> CaseResult:
         result = run_case(self._link, case, javascript=self._javascript)

@@ -64,13 +64,17 @@ def outcome_lines(finding: Finding, case: ShownCase) -> list[str]:
 
 def debugging_lines(case: ShownCase, replays: Mapping[str, str]) -> list[str]:
     """The store's stack and output, and the command that runs the case again."""
-    lines = [
+    lines = quoted_lines(case.stacks, case.outputs)
+    return lines + [f"replay    {replays[each.name]}" for each in case.to_replay if each.name in replays]
+
+
+def quoted_lines(stacks: Iterable[str], outputs: Iterable[str]) -> list[str]:
+    return [
         f"{'' if number else label:<10}| {line}".rstrip()
-        for label, texts in (("stack", case.stacks), ("output", case.outputs))
-        for text in texts
+        for label, texts in (("stack", stacks), ("output", outputs))
+        for text in filter(None, texts)
         for number, line in enumerate(wording.excerpt(text, _MOST_OUTPUT_LINES))
     ]
-    return lines + [f"replay    {replays[each.name]}" for each in case.to_replay if each.name in replays]
 
 
 def problem_blocks(problems: list[Problem]) -> list[list[str]]:

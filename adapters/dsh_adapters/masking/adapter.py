@@ -15,8 +15,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dsh_adapters.base import Adapter, AdapterError, Breakdown, Control, Message
+from dsh_adapters.base import Adapter, AdapterError, Breakdown, Control, Listener, LoadError, Message
 from dsh_adapters.masking.finding import HIDDEN
+from dsh_adapters.masking.output import MaskedLines
 from dsh_adapters.masking.text import CREDENTIAL, Masker
 
 _SHORTEST_IN_RESULTS = 8
@@ -37,7 +38,8 @@ def masked_errors(get_masker: Callable[[], Masker]) -> Iterator[None]:
             mask(str(error)), party=error.party, timed_out=error.timed_out, stderr=mask(error.stderr)
         ) from None
     except AdapterError as error:
-        raise AdapterError(get_masker().mask(str(error))) from None
+        kind = LoadError if isinstance(error, LoadError) else AdapterError
+        raise kind(get_masker().mask(str(error))) from None
     except Exception:
         raise AdapterError(get_masker().mask(f"the adapter failed:\n{traceback.format_exc(-3)}")) from None
 
@@ -51,6 +53,9 @@ class MaskingAdapter(Adapter):
         self._sought_in_results = [each for each in masker.secrets if len(each) >= _SHORTEST_IN_RESULTS]
         self._waiting: deque[Message] = deque()
         self._sent: defaultdict[str, list[Message]] = defaultdict(list)
+        self._children: list[MaskingAdapter] = []
+        self._listener: Listener | None = None
+        self._lines: MaskedLines | None = None
 
     @property
     def window(self) -> int:  # type: ignore[override]
@@ -70,7 +75,21 @@ class MaskingAdapter(Adapter):
     def in_child_process(self) -> Adapter | None:
         with masked_errors(lambda: self._masker):
             child = self._adapter.in_child_process()
-        return child and MaskingAdapter(child, self._masker, self._is_suite_text)
+        if child is None:
+            return None
+        self._children.append(masked := MaskingAdapter(child, self._masker, self._is_suite_text))
+        masked.listen(self._listener)
+        return masked
+
+    def listen(self, listener: Listener | None) -> None:
+        """The listener gets whole lines in UTF-8, from this store in a child process too."""
+        earlier, self._listener = self._lines, listener
+        self._lines = MaskedLines(listener, self._masker) if listener else None
+        self._adapter.listen(self._lines)
+        if earlier:
+            earlier.flush()
+        for child in self._children:
+            child.listen(listener)
 
     def send(self, request: Message, timeout: float) -> None:
         self._waiting.append(request)
@@ -117,8 +136,9 @@ class MaskingAdapter(Adapter):
         if "error" not in reply:
             return
         error = dict(reply["error"])
-        if isinstance(error.get("message"), str):
-            error["message"] = self._masker.mask(error["message"])
+        for name in ("message", "stack"):
+            if isinstance(error.get(name), str):
+                error[name] = self._masker.mask(error[name])
         text = "\n".join(_strings(error))
         found = [secret for secret in self._masker.secrets if secret in text] + CREDENTIAL.findall(text)
         secrets = self._safe_to_mask(found, sent)

@@ -1,6 +1,8 @@
 // JSON text that hides nothing. Left to itself, JSON.stringify turns NaN into a valid null and a Date
 // into a string, and drops functions and an error's message.
 
+import { ERROR_CODES, stackOf } from './stack.mjs'
+
 // Deeper than any sound reply. It also ends the quick check on a cycle.
 const MAX_DEPTH = 64
 
@@ -50,5 +52,6 @@ export function encodeError(error) {
   if (Object(error) !== error) return encode({ message: String(error) })
   // Read by name as well, since these are often inherited or not enumerable.
   const { code, message, details } = error
-  return encode({ ...error, code, message, details, toJSON: undefined })
+  const stack = ERROR_CODES.has(code) ? undefined : stackOf(error)
+  return encode({ ...error, code, message, details, stack, toJSON: undefined })
 }

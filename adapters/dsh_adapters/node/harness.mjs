@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto'
 import path from 'node:path'
 import { claimsOf } from './claims.mjs'
-import { Fault } from './fault.mjs'
+import { Fault, startFailure } from './fault.mjs'
 import { forbidDestroyingLeftovers, mayDestroyLeftovers, STORE_NAME, storesIn } from './leftovers.mjs'
 import { CORE_WRITES } from './methods.mjs'
 import { startSecondThread } from './peer.mjs'
@@ -54,7 +54,7 @@ export class Harness {
       if (request.hello !== undefined) return JSON.stringify({ id, hello: await this.#hello(request.hello) })
       return `{"id":${id},"replies":[${await this.#run(request.stores)}]}`
     } catch (error) {
-      return JSON.stringify({ id, fault: error.message })
+      return JSON.stringify({ id, fault: error.message, party: error.party })
     }
   }
 
@@ -72,11 +72,11 @@ export class Harness {
 
   async #setUp() {
     if (this.#isSetUp) return
+    if (this.#module.failure) throw this.#module.failure
     try {
       await this.#module.setUp()
     } catch (error) {
-      console.error(error)
-      throw new Error(`setUpProcess failed: ${error?.message ?? error}`)
+      throw startFailure('setUpProcess failed', error)
     }
     this.#isSetUp = true
   }
@@ -113,8 +113,7 @@ export class Harness {
       return hello
     } catch (error) {
       if (error instanceof Fault) throw error
-      console.error(error)
-      throw new Error(`the factory failed: ${error?.message ?? error}`)
+      throw startFailure('the factory failed', error)
     } finally {
       if (scratch.hasOwnDestroy) this.#helloStores.push(name)
       await (scratch.hasOwnDestroy ? scratch.release() : scratch.destroy())

@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os'
 import path from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { promisify } from 'node:util'
+import { startFailure } from './fault.mjs'
 import { Harness } from './harness.mjs'
 import { loadModule } from './module.mjs'
 
@@ -47,8 +48,9 @@ input.on('end', () => {
   grace = setTimeout(fail, GRACE_MS, 'the input closed, and a call to the store has not finished')
 })
 
-const module = await loadModule(file)
-if (!module.factory) fail(`${file} must export a function makeProvider(options), by that name or as its default`)
+const module = await loadModule(file).catch((error) => ({
+  failure: startFailure('Node cannot load the store', error),
+}))
 const harness = new Harness(module, process.env.DSH_CONFORMANCE_DIR || ownFolder())
 const send = promisify(writeFile)
 let sending

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from dsh_adapters.base import AdapterError
+from dsh_adapters.base import AdapterError, Listener
 from dsh_adapters.process.folders import FOLDER_VARIABLE
 from dsh_adapters.process.orphans import end_with_suite
 from dsh_adapters.process.output_tail import OutputTail
@@ -23,13 +24,16 @@ if TYPE_CHECKING:
 
 _PIPE_BYTES = 2**20
 _TIME_TO_VANISH = 0.5
+_TIME_TO_CATCH_UP = 0.5
 
 
 class Child:
-    def __init__(self, arguments: list[str], folder: Path, *, speaks_wire: bool) -> None:
+    def __init__(
+        self, arguments: list[str], folder: Path, *, speaks_wire: bool, listener: Listener | None = None
+    ) -> None:
         """Unless it speaks the wire on stdio, it gets no input, and its stdout is kept with its stderr."""
         self._folder = folder
-        self._log = OutputTail()
+        self._log = OutputTail(listener)
         self._killed = False
         try:
             self.process = subprocess.Popen(
@@ -47,7 +51,7 @@ class Child:
         for pipe in (self.process.stdin, self.process.stdout, self.process.stderr):
             if pipe:
                 _enlarge(pipe)
-        self._log_reader = drain(self.process.stderr or self.process.stdout, self._log.write)
+        self._log_reader = _LogReader(self.process.stderr or self.process.stdout, self._log.write)
 
     def ending(self) -> str | None:
         """How the process ended, if it has."""
@@ -62,6 +66,10 @@ class Child:
         # The last output of a process may still be in the pipe.
         self._log_reader.join(0.05 if self.process.poll() is None else 0.2)
         return self._log.text()
+
+    def catch_up(self) -> None:
+        """Return once the listener has all that the process has printed so far."""
+        self._log_reader.catch_up()
 
     def kill(self) -> None:
         """End the whole tree with no warning."""
@@ -103,6 +111,43 @@ class Child:
             with suppress(psutil.Error):
                 process.kill()
         return found
+
+
+class _LogReader(threading.Thread):
+    def __init__(self, pipe: IO[bytes] | None, take: Listener) -> None:
+        super().__init__(daemon=True)
+        assert pipe is not None
+        self._pipe, self._take = pipe, take
+        self._in_hand = threading.Lock()
+        self.start()
+
+    def run(self) -> None:
+        with self._pipe, suppress(OSError):
+            while self._has_more(None):
+                with self._in_hand:
+                    if not (chunk := self._pipe.read(_PIPE_BYTES)):
+                        return
+                    self._take(chunk)
+
+    def catch_up(self) -> None:
+        if sys.platform == "win32":
+            self.join(_TIME_TO_CATCH_UP / 10)
+            return
+        # A store may never stop printing.
+        deadline = time.monotonic() + _TIME_TO_CATCH_UP
+        with suppress(ValueError):
+            while self._has_more(0) and time.monotonic() < deadline:
+                self.join(0.001)
+        with self._in_hand:
+            pass
+
+    def _has_more(self, milliseconds: int | None) -> bool:
+        """Windows cannot tell, and there the read itself waits."""
+        if sys.platform == "win32":
+            return True
+        poll = select.poll()
+        poll.register(self._pipe, select.POLLIN)
+        return bool(poll.poll(milliseconds))
 
 
 def _wait_until_gone(processes: Iterable[psutil.Process]) -> None:

@@ -5,13 +5,16 @@ from __future__ import annotations
 import io
 from typing import Any
 
+from dsh_adapters.base import Listener
+
 _KEPT_BYTES = 2000
 
 
 class OutputTail(io.RawIOBase):
     name = "<output of the store>"
 
-    def __init__(self) -> None:
+    def __init__(self, listener: Listener | None = None) -> None:
+        self.listener = listener
         self._kept = b""
 
     def writable(self) -> bool:
@@ -19,6 +22,8 @@ class OutputTail(io.RawIOBase):
 
     def write(self, data: Any) -> int:
         self._kept = (self._kept + bytes(data[-_KEPT_BYTES:]))[-_KEPT_BYTES:]
+        if listener := self.listener:
+            listener(bytes(data))
         return len(data)
 
     def fileno(self) -> int:

@@ -59,6 +59,10 @@ class Watchdog:
         finally:
             self._allow(inf)
 
+    def lift(self) -> None:
+        """Take the limit off the current block."""
+        self._allow(inf)
+
     def close(self) -> None:
         with self._process:
             self._process.kill()

@@ -1,4 +1,4 @@
-"""Failures that end a request, and that the suite does not hold against the store."""
+"""Failures that end a request. No clause is judged by them."""
 
 from __future__ import annotations
 
@@ -7,6 +7,10 @@ from pathlib import Path
 
 class Fault(Exception):
     """The text becomes the response's `fault`."""
+
+
+class StartFailure(Fault):
+    """The store's own code failed before there was a call to hold it against."""
 
 
 class FolderError(Fault):

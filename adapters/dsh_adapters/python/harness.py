@@ -11,9 +11,10 @@ from typing import Any
 
 from dsh_adapters.base import Message
 from dsh_adapters.provider import Factory
-from dsh_adapters.python import hooks, leftovers, methods
+from dsh_adapters.python import debugger, hooks, leftovers, methods
 from dsh_adapters.python.event_loop import ProviderLoop, finish
-from dsh_adapters.python.faults import Fault
+from dsh_adapters.python.faults import Fault, StartFailure
+from dsh_adapters.python.stacks import place_of
 from dsh_adapters.python.store import OWN_OPEN, Store
 from dsh_adapters.python.values import summarize
 from dsh_adapters.wire import WIRE_VERSION, WireError, check
@@ -46,7 +47,9 @@ class Harness:
             while self._hello_stores and leftovers.are_allowed(self._root):
                 self._run(self._hello_stores.pop(), [_DESTROY])
         except Fault as error:
-            return fault(request, str(error))
+            return fault(request, str(error)) | (
+                {"party": "store"} if isinstance(error, StartFailure) else {}
+            )
         return {"id": request["id"], "replies": replies}
 
     def close(self) -> None:
@@ -76,7 +79,7 @@ class Harness:
             try:
                 finish(self._loop.resolve(function()))
             except Exception as error:
-                raise Fault(f"{name} failed: {summarize(error)}") from error
+                raise _start_failure(name, error) from error
 
     def _run(self, name: str, calls: list[Message]) -> list[Message]:
         if name not in self._stores:
@@ -89,10 +92,10 @@ class Harness:
     def _answer_hello(self, request: Message) -> Message:
         try:
             return {"id": request["id"], "hello": self._hello()}
-        except Fault as error:
-            return fault(request, str(error))
+        except Fault:
+            raise
         except Exception as error:
-            return fault(request, f"the factory failed: {summarize(error)}")
+            raise _start_failure("the factory", error) from error
 
     def _hello(self) -> Message:
         leftovers.forbid(self._root)
@@ -115,6 +118,13 @@ class Harness:
                 self._hello_stores.append(scratch)
             else:
                 finish(store.run([_DESTROY]))
+
+
+def _start_failure(what: str, error: Exception) -> Exception:
+    if debugger.has_quit(error):
+        raise error
+    debugger.on_exception(error)
+    return StartFailure(f"{what} failed: {summarize(error)}{place_of(error)}")
 
 
 @contextmanager

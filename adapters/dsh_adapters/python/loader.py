@@ -5,14 +5,14 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import sys
-import traceback
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import ModuleType
 
-from dsh_adapters.base import AdapterError
+from dsh_adapters.base import AdapterError, LoadError
 from dsh_adapters.provider import Factory
 from dsh_adapters.python.hooks import with_hooks_of
+from dsh_adapters.python.stacks import place_of
 from dsh_adapters.python.values import summarize
 
 
@@ -36,14 +36,14 @@ def load_factory(target: str, undo: ExitStack) -> Factory:
             else importlib.import_module(place)
         )
     except (Exception, SystemExit) as error:
-        raise AdapterError(f"cannot import {place}: {summarize(error)}{_where(error)}") from error
+        raise LoadError(f"cannot import {place}: {summarize(error)}{place_of(error)}") from error
     found: object = module
     for part in name.split("."):
         if not hasattr(found, part):
-            raise AdapterError(f"{place} has nothing called {name}")
+            raise LoadError(f"{place} has nothing called {name}")
         found = getattr(found, part)
     if not callable(found):
-        raise AdapterError(f"{name} in {place} is not a function or a class, so it cannot make a provider")
+        raise LoadError(f"{name} in {place} is not a function or a class, so it cannot make a provider")
     return with_hooks_of(module, found)
 
 
@@ -81,9 +81,3 @@ def _search_first(folder: Path, undo: ExitStack) -> None:
 def _stop_searching(folder: Path) -> None:
     with suppress(ValueError):
         sys.path.remove(str(folder))
-
-
-def _where(error: BaseException) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    is_ours = frame.filename == __file__ or "importlib" in frame.filename
-    return "" if is_ours else f" ({frame.filename}, line {frame.lineno})"

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from dsh_adapters.base import Message
 from dsh_adapters.process.folders import remove_folder
 from dsh_adapters.provider import Factory
-from dsh_adapters.python import files, leftovers, methods
+from dsh_adapters.python import debugger, files, leftovers, methods
 from dsh_adapters.python.event_loop import ProviderLoop
 from dsh_adapters.python.faults import Fault, FolderError
 from dsh_adapters.python.gate import ActiveCall, ScriptedGate, current_call
@@ -76,7 +76,11 @@ class Store:
         except Fault:
             raise
         except Exception as error:
+            if debugger.has_quit(error):
+                raise
             reply = {"error": failure(error)}
+            if "stack" in reply["error"]:
+                debugger.on_exception(error)
         finally:
             self._gate.active.remove(active)
             if active.turn:

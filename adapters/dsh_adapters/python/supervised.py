@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dsh_adapters.base import AdapterError, Breakdown, Message
+from dsh_adapters.base import Breakdown, LoadError, Message
 from dsh_adapters.process.folders import make_folder, remove_folder
 from dsh_adapters.provider import Factory
 from dsh_adapters.python import leftovers
@@ -26,7 +26,7 @@ def load_on(worker: Worker, factory: Factory | str, timeout: float) -> Factory:
     except BaseException as error:
         worker.close()
         if isinstance(error, Breakdown):
-            raise AdapterError(f"cannot import python:{factory}: {error}\n{error.stderr}".strip()) from None
+            raise LoadError(f"cannot import python:{factory}: {error}\n{error.stderr}".strip()) from None
         raise
 
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 from math import isfinite, isnan
 from typing import Any
 
+from dsh_adapters.python.stacks import stack_of
+from dsh_fixtures.ledger import ERROR_CODES
+
 MAX_VALUE_DEPTH = 64
 _ATOMS = frozenset({str, int, bool, type(None)})
 _EXCEPTION_MEMBERS = frozenset(dir(Exception))
@@ -83,10 +86,15 @@ def summarize(error: BaseException) -> str:
 
 
 def failure(error: Exception) -> dict[str, Any]:
-    """The wire's `error`: code, message, details and any flat attributes."""
-    if _attribute(error, "code") is None:
-        return {"message": summarize(error)}
-    fields = {"message": _text_of(error)}
+    """The wire's `error`: code, message, details, any flat attributes, and the stack of a bug."""
+    code = _attribute(error, "code")
+    # A failure with a library's code is as much a bug as one with none.
+    stack = "" if isinstance(code, str) and code in ERROR_CODES else stack_of(error)
+    fields = {"message": summarize(error) if code is None else _text_of(error)}
+    if stack:
+        fields["stack"] = stack
+    if code is None:
+        return fields
     for name in dir(error):
         if name not in _EXCEPTION_MEMBERS and not name.startswith("_"):
             value = _attribute(error, name)

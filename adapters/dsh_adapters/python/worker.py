@@ -5,22 +5,22 @@ from __future__ import annotations
 import ctypes
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from dsh_adapters.base import Breakdown
-from dsh_adapters.python import exit_guard
+from dsh_adapters.python import debugger, exit_guard, stacks
 from dsh_adapters.python.threads import side_threads
 from dsh_adapters.python.values import summarize
 
 _T = TypeVar("_T")
 _TIME_TO_STOP = 0.2
 _FRAMES_SHOWN = 8
-_WAITING = (threading.__file__, str(Path(threading.__file__).with_name("concurrent")))
+_LOOK_EVERY_SECONDS = 0.1
 
 
 class _Stop(BaseException):
@@ -59,7 +59,9 @@ class _StoreThread(threading.Thread):
 class Worker:
     """Runs jobs one at a time, all on the same thread unless that has had to be abandoned."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_debugger: Callable[[], object] = lambda: None) -> None:
+        """`on_debugger` is called when a job's time limit is lifted."""
+        self._on_debugger = on_debugger
         self.at_close = ExitStack()
         """Undoes what was changed in the process for this store."""
         self.at_close.enter_context(exit_guard.installed())
@@ -72,7 +74,7 @@ class Worker:
         thread.idle.clear()
         thread.jobs.put(job)
         try:
-            result, error = thread.outcomes.get(timeout=min(timeout, threading.TIMEOUT_MAX))
+            result, error = self._outcome(timeout)
         except Empty:
             where = _whereabouts([thread, *side_threads(thread)])
             self._stop_job()
@@ -87,6 +89,8 @@ class Worker:
             raise attempt
         if error is None:
             return result  # type: ignore[no-any-return]
+        if debugger.has_quit(error):
+            raise KeyboardInterrupt
         if isinstance(error, Exception):
             raise error
         what = (
@@ -101,6 +105,22 @@ class Worker:
     def close(self) -> None:
         self.thread.jobs.put(None)
         self.at_close.close()
+
+    def _outcome(self, timeout: float) -> tuple[Any, BaseException | None]:
+        """Raises Empty when the time is up. A job in which a debugger is seen has no limit."""
+        deadline = time.monotonic() + timeout
+        while not debugger.is_attached():
+            try:
+                return self.thread.outcomes.get(
+                    timeout=max(0, min(deadline - time.monotonic(), _LOOK_EVERY_SECONDS))
+                )
+            except Empty:
+                if any(map(debugger.is_at_work, sys._current_frames().values())):
+                    break
+                if time.monotonic() >= deadline:
+                    raise
+        self._on_debugger()
+        return self.thread.outcomes.get()
 
     def _note_exit(self, status: int) -> None:
         # The store may catch the SystemExit that it gets, so the attempt is recorded too.
@@ -140,9 +160,4 @@ def _whereabouts(threads: list[threading.Thread]) -> str:
 
 
 def _stack(frames: traceback.StackSummary) -> str:
-    """The innermost frames of the store's own code."""
-    ours = Path(__file__).parent
-    theirs = [frame for frame in frames if Path(frame.filename).parent != ours]
-    while theirs and theirs[0].filename.startswith(_WAITING):
-        del theirs[0]
-    return "".join(traceback.format_list(theirs[-_FRAMES_SHOWN:]))
+    return stacks.formatted(frames, _FRAMES_SHOWN)

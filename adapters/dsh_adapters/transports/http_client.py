@@ -7,7 +7,7 @@ import time
 from collections import deque
 from queue import Empty, SimpleQueue
 
-from dsh_adapters.base import Adapter, Breakdown, Message, Settings
+from dsh_adapters.base import Adapter, Breakdown, Listener, Message, Settings
 from dsh_adapters.transports import start_command
 from dsh_adapters.transports.http_endpoint import GRACE_SECONDS, Endpoint
 from dsh_adapters.wire import encode
@@ -29,6 +29,9 @@ class HttpAdapter(Adapter):
         self._sender = _Sender(self._endpoint)
         self._waiting: deque[tuple[Message, float, float]] = deque()
         self._arrived = 0.0
+
+    def listen(self, listener: Listener | None) -> None:
+        start_command.listen_to(self._url, listener)
 
     def send(self, request: Message, timeout: float) -> None:
         self._sender.outbox.put((encode(request), timeout))

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import io
 import json
 import sys
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import closing, contextmanager
 
-from dsh_adapters.base import Adapter, AdapterError, Breakdown, Message, Settings
+from dsh_adapters.base import Adapter, AdapterError, Breakdown, Listener, Message, Settings
 from dsh_adapters.process.output_tail import OutputTail
 from dsh_adapters.process.watchdog import Watchdog
 from dsh_adapters.provider import Factory
+from dsh_adapters.python.printing import Printer
 from dsh_adapters.python.supervised import SupervisedHarness, load_on
 from dsh_adapters.python.worker import Worker
 from dsh_adapters.transports.pipe import PipeAdapter
@@ -35,12 +35,12 @@ class InProcessAdapter(Adapter):
         self._factory = factory
         self._waiting: deque[tuple[Message, float]] = deque()
         self._output = OutputTail()
-        self._printer = io.TextIOWrapper(self._output, "utf-8", "backslashreplace", write_through=True)
+        self._printer = Printer(self._output)
         self._closed = False
         self._watchdog = Watchdog()
         try:
             with self._contained(settings.timeout):
-                worker = Worker()
+                worker = Worker(self._watchdog.lift)
                 self._harness = SupervisedHarness(load_on(worker, factory, settings.timeout), worker)
         except BaseException:
             self._watchdog.close()
@@ -52,6 +52,9 @@ class InProcessAdapter(Adapter):
         search_path = json.dumps([str(folder) for folder in sys.path])
         # Without -B, a limit on the size of files could leave half a .pyc file among the user's code.
         return PipeAdapter([sys.executable, "-B", "-c", _SERVE, search_path, name])
+
+    def listen(self, listener: Listener | None) -> None:
+        self._output.listener = listener
 
     def send(self, request: Message, timeout: float) -> None:
         self._waiting.append((request, timeout))
@@ -81,8 +84,7 @@ class InProcessAdapter(Adapter):
         try:
             with (
                 self._watchdog.limit(timeout + LAST_RESORT_SECONDS),
-                redirect_stdout(self._printer),
-                redirect_stderr(self._printer),
+                self._printer.standing_in(),
             ):
                 yield
         except Breakdown as error:

@@ -11,9 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Queue, SimpleQueue
 
-from dsh_adapters.base import Adapter, Breakdown, Control, Message
+from dsh_adapters.base import Adapter, Breakdown, Control, Listener, Message
 from dsh_adapters.process.child import Child, drain
 from dsh_adapters.process.folders import make_folder, remove_folder
+from dsh_adapters.process.inspector import Inspector
 from dsh_adapters.python import leftovers
 from dsh_adapters.wire import MAX_MESSAGE_BYTES, TOO_LONG, encode, quote
 from dsh_adapters.wire_responses import read_response
@@ -35,8 +36,9 @@ class PipeAdapter(Adapter):
         self.folder = make_folder()
         self._waiting: deque[tuple[Message, float, float]] = deque()
         self._hello_seconds = 0.0
+        self._listener: Listener | None = None
         try:
-            self._process = _Process(arguments, self.folder, _TIME_TO_START)
+            self._process = _Process(arguments, self.folder, _TIME_TO_START, self._on_output)
         except BaseException:
             remove_folder(self.folder)
             raise
@@ -48,6 +50,14 @@ class PipeAdapter(Adapter):
 
             process.control = ProcessControl(process.child.process.pid, self.folder, process.has_line)
         return process.control
+
+    def listen(self, listener: Listener | None) -> None:
+        self._process.child.catch_up()
+        self._listener = listener
+
+    def _on_output(self, output: bytes) -> None:
+        if listener := self._listener:
+            listener(output)
 
     def send(self, request: Message, timeout: float) -> None:
         self._process.outbox.put(encode(request))
@@ -70,7 +80,9 @@ class PipeAdapter(Adapter):
         self._process.kill()
         self._waiting.clear()
         # A slow start, such as a JVM's, must not pass for a hang in the first call after it.
-        self._process = _Process(self._arguments, self.folder, _TIME_TO_START + 2 * self._hello_seconds)
+        self._process = _Process(
+            self._arguments, self.folder, _TIME_TO_START + 2 * self._hello_seconds, self._on_output
+        )
 
     def close(self) -> None:
         try:
@@ -89,8 +101,14 @@ class PipeAdapter(Adapter):
 class _Process:
     """The program from one start to its end. Threads only move bytes, and the caller parses them."""
 
-    def __init__(self, arguments: list[str], folder: Path, time_to_start: float) -> None:
-        self.child = Child(arguments, folder, speaks_wire=True)
+    def __init__(self, arguments: list[str], folder: Path, time_to_start: float, listener: Listener) -> None:
+        self._inspector = Inspector()
+
+        def on_output(output: bytes) -> None:
+            self._inspector.note_output(output)
+            listener(output)
+
+        self.child = Child(arguments, folder, speaks_wire=True, listener=on_output)
         self.control: Control | None = None
         self.outbox: SimpleQueue[bytes] = SimpleQueue()
         self._inbox: Queue[tuple[bytes, float]] = Queue(_CHUNKS_HELD)
@@ -118,6 +136,7 @@ class _Process:
             if part:
                 parts.append(part)
             if newline:
+                self._inspector.note_answer()
                 return b"".join(parts)
             if not self._read_more(deadline):
                 raise self._no_answer(b"".join(parts), timeout, is_hello)
@@ -150,7 +169,7 @@ class _Process:
 
     def _read_more(self, deadline: float) -> bool:
         while not self._at_end:
-            if self._inbox.empty() and time.monotonic() > deadline:
+            if self._inbox.empty() and time.monotonic() > deadline and not self._inspector.holds_the_store:
                 return False
             # Its children may hold the pipe open after the process has gone.
             has_ended = self.child.ending()

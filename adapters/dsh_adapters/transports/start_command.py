@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dsh_adapters.base import AdapterError, Breakdown, Settings
+from dsh_adapters.base import AdapterError, Breakdown, Listener, Settings
 from dsh_adapters.masking.finding import redact
 from dsh_adapters.process.child import Child
 from dsh_adapters.process.commands import command_arguments
@@ -61,6 +61,12 @@ def output_of(url: str) -> str:
     return _running[url].output() if url in _running else ""
 
 
+def listen_to(url: str, listener: Listener | None) -> None:
+    """Pass on what the server prints, if it was started here."""
+    if url in _running:
+        _running[url].listen(listener)
+
+
 def folder_of(url: str) -> Path | None:
     """The folder that the server was given for its stores, if it was started here."""
     return _running[url].folder if url in _running else None
@@ -74,6 +80,7 @@ class _Server:
         self.folder = make_folder()
         self._child: Child | None = None
         self._output_at_exit = ""
+        self._listener: Listener | None = None
         self._lock = threading.RLock()
         self._closed = threading.Event()
 
@@ -81,7 +88,9 @@ class _Server:
         with self._lock:
             if self._child:
                 self._child.kill()
-            child = self._child = Child(self._arguments, self.folder, speaks_wire=False)
+            child = self._child = Child(
+                self._arguments, self.folder, speaks_wire=False, listener=self._on_output
+            )
             try:
                 _await_answer(
                     self._url,
@@ -105,6 +114,15 @@ class _Server:
                     if self._child and self._child.ending() and not self._closed.is_set():
                         self._output_at_exit = self._child.stderr()
                         self.start()
+
+    def listen(self, listener: Listener | None) -> None:
+        if self._child:
+            self._child.catch_up()
+        self._listener = listener
+
+    def _on_output(self, output: bytes) -> None:
+        if listener := self._listener:
+            listener(output)
 
     def output(self) -> str:
         return self._output_at_exit or (self._child.stderr() if self._child else "")

@@ -8,9 +8,10 @@ from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
-from dsh_adapters.base import AdapterError
+from dsh_adapters.base import AdapterError, LoadError
 from dsh_conformance import calls
 from dsh_conformance.cli.store_arguments import add_store_arguments, settings_from
+from dsh_conformance.debugging import Excerpt, add_output
 from dsh_conformance.errors import explain
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.probe import FIRST_WRITE, Probe, Stopped
@@ -24,6 +25,7 @@ from dsh_reports.commands import run_command
 from dsh_reports.text import printable
 
 _TIMEOUT = 3.0
+_MEND = "The store's own code fails as it is loaded or first opened. Mend that, and check again."
 
 
 class Stage(NamedTuple):
@@ -42,14 +44,15 @@ def run(args: argparse.Namespace) -> int:
         try:
             link = stack.enter_context(open_link(args.impl, settings))
         except AdapterError as error:
-            return _print_failure(
-                "start", explain(error).split("\n"), "docs/adapters.md shows each form of --impl."
-            )
+            hint = _MEND if isinstance(error, LoadError) else "docs/adapters.md shows each form of --impl."
+            return _print_failure("start", explain(error).split("\n"), hint)
         print("ok     start")
         probe = Probe(link)
         for stage in _stages(link, probe):
-            if lines := _failure_lines(stage):
-                return _print_failure(stage.name, lines, stage.hint)
+            result = _attempt(stage, link)
+            if result and (lines := _failure_lines(result)):
+                cannot_start = stage.name == "hello" and result.problem and result.problem["party"] == "store"
+                return _print_failure(stage.name, lines, _MEND if cannot_start else stage.hint)
             print(f"ok     {stage.name}")
             if "core" not in probe.claims.capabilities:
                 break
@@ -79,8 +82,7 @@ def _stages(link: Link, probe: Probe) -> list[Stage]:
             "hello",
             probe.hello,
             'A harness answers {"id": 1, "hello": {"wire": 1}} with the same id and a hello that has '
-            "wire, name, version and capabilities, on one flushed line. "
-            "For python: and node:, this is where the factory is first called.",
+            "wire, name, version and capabilities, on one flushed line.",
         ),
         Stage(
             "open",
@@ -107,16 +109,28 @@ def _stages(link: Link, probe: Probe) -> list[Stage]:
     ]
 
 
-def _failure_lines(stage: Stage) -> list[str]:
-    """Run the stage, and describe what went wrong in it."""
+def _attempt(stage: Stage, link: Link) -> CaseResult | None:
+    link.adapter.listen(excerpt := Excerpt())
     try:
         result = stage.attempt()
     except Stopped as stop:
         result = stop.result
-    if result is None:
-        return []
-    if result.problem:
-        return terminal.problem_blocks([result.problem])[0]
+    link.adapter.listen(None)
+    if result:
+        add_output(result, excerpt.text())
+    return result
+
+
+def _failure_lines(result: CaseResult) -> list[str]:
+    lines = terminal.problem_blocks([result.problem])[0] if result.problem else _violation_lines(result)
+    if lines and result.violations:
+        stack = next((each.stack for each in result.violations.values() if each.stack), "")
+        output = next(iter(result.violations.values())).output
+        lines += [f"  {printable(line)}" for line in terminal.quoted_lines([stack], [output])]
+    return lines
+
+
+def _violation_lines(result: CaseResult) -> list[str]:
     return [
         printable(line)
         for clause, violation in result.violations.items()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dsh_conformance.cli import CANNOT_RUN
 from dsh_conformance.cli.store_arguments import add_store_arguments, settings_from
+from dsh_conformance.debugging import Console
 from dsh_conformance.options import Options
 from dsh_conformance.runner.needs import needs
 from dsh_conformance.runner.results import CaseResult
@@ -29,6 +30,7 @@ def _count(given: str) -> int:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_store_arguments(parser)
     parser.add_argument("--impl-strict", action="store_true", help="any SHOULD clause fails too")
+    parser.add_argument("--pdb", action="store_true", help="stop in a Python store where it throws")
     parser.add_argument(
         "--tries",
         type=_count,
@@ -45,7 +47,8 @@ def run(args: argparse.Namespace) -> int:
     options = Options(
         "quick", strict=args.impl_strict, case_paths=tuple(args.paths), settings=settings_from(args)
     )
-    with closing(Session(args.impl, options, own_cases_only=True)) as session:
+    console = Console(live_output=True, post_mortem=args.pdb)
+    with closing(Session(args.impl, options, own_cases_only=True, console=console)) as session:
         session.start()
         parts = [part for part in session.parts if part.origin == "user"]
         session.selected = {part.id for part in parts}
@@ -53,6 +56,8 @@ def run(args: argparse.Namespace) -> int:
         for part in parts:
             of_part, complete = _run_until_it_fails(session, part, args.tries)
             session.record(part, of_part, complete)
+            for result in of_part:
+                session.debugging.examine(result)
             results |= {result.id: result for result in of_part}
         report = session.report()
     clauses = {row["id"]: row for row in report["clauses"]}

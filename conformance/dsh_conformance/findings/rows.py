@@ -19,4 +19,8 @@ def finding(witness: Witness) -> Finding:
         "actual": violation.actual,
         "case": {**as_finding(case), "clauses": [witness.clause]},
     }
+    if violation.stack:
+        found["stack"] = violation.stack
+    if violation.output:
+        found["output"] = violation.output
     return found if witness.recurs is None else {**found, "recurs": witness.recurs}

@@ -20,6 +20,9 @@ class Violation(NamedTuple):
     step: int | None
     expected: str
     actual: str
+    stack: str = ""
+    """Where the store threw. The runner adds this and what the store printed."""
+    output: str = ""
 
 
 class LostTrack(Exception):

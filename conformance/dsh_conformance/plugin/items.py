@@ -39,6 +39,7 @@ class PartItem(pytest.Item):
                 if self._run.fails(clause) and self._is_known(clause, result.id, self.part.origin):
                     known.add(clause)
                 elif self._run.fails(clause):
+                    self._run.debugging.examine(result)
                     lines.append(
                         f"{clause} in {result.id}: expected {violation.expected}; got {violation.actual}"
                     )

@@ -8,6 +8,7 @@ import pytest
 
 from dsh_conformance.errors import EXPLAINED, CannotRun, explain
 from dsh_conformance.plugin.configuration import Configuration
+from dsh_conformance.plugin.console import NoPromptInTheSuite, console_of
 from dsh_conformance.plugin.execution import Execution
 from dsh_conformance.plugin.reporting import Reporter
 from dsh_conformance.plugin.signals import interrupt_on_signals
@@ -43,7 +44,10 @@ def _plugins(config: pytest.Config) -> list[object]:
         raise CannotRun("--impl-update-baseline needs --impl-baseline=FILE to say which file to write")
     baseline = Baseline.read(path, missing_ok=update) if path else None
 
-    session = start_worker(impl, options, worker_input) if worker_input else Session(impl, options)
+    console = console_of(config)
+    session = (
+        start_worker(impl, options, worker_input) if worker_input else Session(impl, options, console=console)
+    )
 
     @cache
     def by_chance() -> set[str]:
@@ -57,4 +61,5 @@ def _plugins(config: pytest.Config) -> list[object]:
         return [Execution(session, is_known, is_worker=True)]
     items = ItemLog()
     reporter = Reporter(session, items, report_folder, baseline, update=update)
-    return [Execution(session, is_known, is_worker=False), Controller(session), items, reporter]
+    plugins = [Execution(session, is_known, is_worker=False), Controller(session), items, reporter]
+    return [*plugins, NoPromptInTheSuite()] if console.post_mortem else plugins

@@ -14,7 +14,7 @@ from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.runner.script import Script
 from dsh_conformance.runner.single_case import play
 from dsh_conformance.vocabulary import CORE_WRITES
-from dsh_fixtures.cases import Call, CoreWrite
+from dsh_fixtures.cases import Call, Case, CoreWrite, calls_during, walk
 
 _FIRST_WAIT_MS = 150
 _TRIES = 3
@@ -38,8 +38,13 @@ _DURING: list[Call] = [{"op": "budgets"}, calls.query({"text": "probe"}), *_writ
 
 
 class ClaimCheck:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, only_for: Collection[Case] | None = None) -> None:
+        """With `only_for`, a lock is looked for only in the kinds of write that wait in those cases."""
         self._link = link
+        waiting = {
+            call["op"] for case in only_for or () for call in walk(case["calls"]) if calls_during(call)
+        }
+        self._waiting_ops = [op for op in CORE_WRITES if op in waiting] if waiting <= {*CORE_WRITES} else []
         self.breakdowns: list[CaseResult] = []
         """The crashes met on the way, which count like any other."""
 
@@ -72,7 +77,8 @@ class ClaimCheck:
     def interleaves(self) -> bool:
         """Whether the store serves other calls while a write waits for approval, or holds some lock."""
         # The bounded wait comes first: a store that holds a lock would never answer the plain form.
-        return not any(self._is_held(op, bounded=bounded) for bounded in (True, False) for op in CORE_WRITES)
+        ops = self._waiting_ops or CORE_WRITES
+        return not any(self._is_held(op, bounded=bounded) for bounded in (True, False) for op in ops)
 
     def _finds_entry_again(self, reopen: Call) -> bool:
         script, _ = self._play("reopen", reopen)

@@ -13,6 +13,7 @@ from dsh_conformance.vocabulary import Json, Reply, WireCall
 
 _INPUTS_PER_TIMEOUT = 500
 _INPUTS_PER_CALL = 5
+_LONGEST_BARRIER_MS = 5000
 _SLACK = 10
 """How many times its usual length a message may take, on top of the limit for one call."""
 
@@ -51,7 +52,8 @@ class Link:
     def barrier_wait_ms(self) -> int:
         """How long gates are held for calls that have not asked. A store that queues writes pays it all."""
         least, calls = (2, 4) if self.queues_writes else (40, 50)
-        return max(least, round(calls * 1000 * self.seconds_per_call))
+        # A stop in a debugger makes calls look very slow.
+        return min(max(least, round(calls * 1000 * self.seconds_per_call)), _LONGEST_BARRIER_MS)
 
     def time_limit(self, calls: Sequence[WireCall], load: int) -> float:
         slept: float = sum(call["ms"] for call in calls if call["op"] == "sleep") / 1000

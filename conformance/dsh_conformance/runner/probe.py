@@ -15,6 +15,7 @@ from dsh_conformance.oracle.wording import describe, show
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.results import CaseResult, unanswered
 from dsh_conformance.runner.script import ROOMY
+from dsh_conformance.runner.stacks import stack_in, with_stacks
 from dsh_conformance.vocabulary import Reply
 from dsh_fixtures.cases import Call, Case
 
@@ -63,6 +64,7 @@ def _stop_at_fault(message: str, steps: list[Step]) -> Stopped:
     result = CaseResult(_CASE["id"], judged=False)
     if steps:
         result = CaseResult.of(_CASE, judge_case(steps, now_ms=time.time() * 1000))
+        result.violations = with_stacks(result.violations, steps)
     result.problem = {"party": "store", "message": message, "caseId": None, "stderr": ""}
     return Stopped(result)
 
@@ -169,7 +171,10 @@ class Probe:
         if "skipped" in reply:
             raise _stop(f"{op} was skipped, though the store had been opened")
         if "error" in reply:
-            raise _stop_at_fault(f"{op} gave {describe(reply)}", steps)
+            # With no steps there is no finding to show the stack.
+            raise _stop_at_fault(
+                f"{op} gave {describe(reply)}\n{'' if steps else stack_in(reply)}".rstrip(), steps
+            )
 
     def _call(self, store: str, call: Call) -> Reply:
         started = time.monotonic()

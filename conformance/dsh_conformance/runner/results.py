@@ -13,6 +13,7 @@ from dsh_conformance.oracle.walk import judge_case, judge_no_reply
 from dsh_conformance.oracle.wording import outcome_of
 from dsh_conformance.runner.needs import depends_on_timing
 from dsh_conformance.runner.script import Script
+from dsh_conformance.runner.stacks import with_stacks
 from dsh_conformance.vocabulary import Json
 from dsh_fixtures.cases import Case
 from dsh_fixtures.clause_ids import ClauseId
@@ -74,6 +75,7 @@ def judged(script: Script, *, javascript: bool) -> CaseResult:
     result = CaseResult.of(
         script.case, judge_case(script.steps, now_ms=time.time() * 1000, javascript=javascript)
     )
+    result.violations = with_stacks(result.violations, script.steps)
     result.mismatch = script.cut_short or ("" if result.violations else _mismatch(script.steps))
     result.is_cut_short = bool(script.cut_short)
     return result

@@ -36,7 +36,7 @@ def depends_on_order(clause: ClauseId) -> bool:
 
 
 def fail_no_order(judge: Judge, calls: list[Step], nearest: NearMiss) -> None:
-    _, expected, actual = next(iter(nearest.violations.values()))
+    _, expected, actual, *_ = next(iter(nearest.violations.values()))
     letters = [ascii_lowercase[at] for at in (*nearest.order, nearest.position) if at is not None]
     where = "After that" if nearest.position is None else f"At {letters[-1]}"
     why = f"The nearest starts {' then '.join(letters)}. {where}, expected: {expected}. Got: {actual}"
@@ -50,7 +50,7 @@ def check_nothing_broke(judge: Judge, calls: list[Step], known: Collection[Claus
     for clause in [
         clause for clause in violations if clause not in known and CLAUSES[clause].level == "MUST"
     ]:
-        _, expected, actual = violations[clause]
+        _, expected, actual, *_ = violations[clause]
         why = f"In any order, {clause} is broken. Expected: {expected}. Got: {actual}"
         judge.fail(CLAUSE, _EXPECTED, Phrase(f"{_outcomes(calls)}. {why}"))
 

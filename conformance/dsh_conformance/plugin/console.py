@@ -1,0 +1,47 @@
+"""Makes pytest's `-s` and `--pdb` apply to the store."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import pytest
+
+from dsh_conformance.debugging import Console
+from dsh_conformance.plugin.items import ItemFailed
+
+
+def console_of(config: pytest.Config) -> Console:
+    return Console(
+        live_output=config.getoption("capture", "no") in ("no", "tee-sys"),
+        post_mortem=config.getoption("usepdb", False),
+        released=partial(_uncaptured, config),
+    )
+
+
+@contextmanager
+def _uncaptured(config: pytest.Config) -> Iterator[None]:
+    """Pytest starts capturing again by itself, at the next phase of a test."""
+    capture = config.pluginmanager.get_plugin("capturemanager")
+    if capture:
+        capture.suspend(in_=True)
+    try:
+        yield
+    finally:
+        # Pytest's own debugger resumes capturing when the user continues.
+        if capture:
+            capture.suspend()
+
+
+class NoPromptInTheSuite:
+    """With `--pdb`, pytest would stop where an item reports its failure, which says nothing of the store."""
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if call.excinfo and isinstance(call.excinfo.value, ItemFailed):
+            call.excinfo = None
+        return report
