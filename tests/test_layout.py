@@ -29,6 +29,7 @@ MODULE_BY_AREA = {
     "Validator": "documents",
     "Formats": "formats",
     "Proposals": "proposals",
+    "Host": "host",
 }
 
 

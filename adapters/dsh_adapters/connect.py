@@ -9,7 +9,9 @@ from dsh_adapters.transports.headers import read_headers
 __all__ = ["connect", "read_headers"]
 
 ENTRY_POINT_GROUP = "dsh_conformance.adapters"
-_FORMS = "reference, python:module:factory, node:path/factory.mjs, cmd:COMMAND or an http(s):// URL"
+_FORMS = (
+    "reference, python:module:factory, node:path/factory.mjs, dsh:PLUGIN, cmd:COMMAND or an http(s):// URL"
+)
 
 
 def connect(spec: str, settings: Settings) -> Adapter:
@@ -24,6 +26,11 @@ def connect(spec: str, settings: Settings) -> Adapter:
         from dsh_adapters.transports.pipe import PipeAdapter
 
         return PipeAdapter(command_arguments(rest) if scheme == "cmd" else node_arguments(rest))
+    if colon and scheme == "dsh":
+        from dsh_adapters.node.dsh import plugin_arguments
+        from dsh_adapters.transports.pipe import PipeAdapter
+
+        return PipeAdapter(plugin_arguments(rest))
     if colon and scheme.lower() in ("http", "https"):
         from dsh_adapters.transports.http_client import HttpAdapter
 

@@ -55,7 +55,7 @@ LOCK = "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))"
 pool: asyncpg.Pool
 
 
-async def setup_module() -> None:
+async def set_up_process() -> None:
     """The suite calls this once in each process, before the first store is opened."""
     global pool
     url = os.environ.get("MEMORY_DATABASE_URL")
@@ -68,7 +68,7 @@ async def setup_module() -> None:
         await db.execute(TABLES)
 
 
-async def teardown_module() -> None:
+async def tear_down_process() -> None:
     await pool.close()
 
 

@@ -96,6 +96,11 @@ export function makeProvider({
     return { removed, added }
   }
 
+  /** @type {(write: Write) => Entry[]} */
+  function visibleTo(write) {
+    return entries.filter((entry) => sees(writerOf(write), entry))
+  }
+
   return {
     name: 'example-store',
 
@@ -168,6 +173,9 @@ export function makeProvider({
     budgets: () => LAYERS.map(usage),
     listEntries: () => [...entries],
     auditList: (limit) => audit.toReversed().slice(0, limit),
+
+    // The suite does not call these. A host plugin needs them for its snapshots.
+    ...{ record, visibleTo },
   }
 }
 

@@ -21,6 +21,8 @@ class Reply(TypedDict, total=False):
     skipped: bool
     approvals: list[Json]
     javascript: str
+    prose: bool
+    log: list[Json]
 
 
 TRACKS = ("user", "agent")

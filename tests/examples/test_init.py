@@ -17,7 +17,7 @@ def contents(folder):
 @pytest.mark.parametrize("kind", FILES)
 def test_it_copies_the_examples_into_the_current_folder(kind, tmp_path):
     assert main(["init", kind]) == 0
-    assert contents(tmp_path) == {name: (EXAMPLES / name).read_bytes() for name in FILES[kind]}
+    assert contents(tmp_path) == {name.split("/")[-1]: (EXAMPLES / name).read_bytes() for name in FILES[kind]}
 
 
 def test_a_path_can_name_the_main_file(tmp_path, capsys):

@@ -131,7 +131,7 @@ def test_the_bridge_and_the_python_harness_give_the_same_replies():
 def test_every_op_of_the_schema_is_compared_and_documented():
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
     ops = set(SCHEMA["$defs"]["call"]["properties"]["op"]["enum"])
-    assert ops - {"clock"} == {call["op"] for calls in SCRIPTS.values() for call in calls}
+    assert ops - {"clock", "assemblePrompt"} == {call["op"] for calls in SCRIPTS.values() for call in calls}
     page = (HERE.parents[1] / "docs" / "wire-format.md").read_text(encoding="utf-8")
     assert ops <= set(re.findall(r"`([\w.]+)`", page))
 

@@ -56,7 +56,7 @@ def as_reopen(case):
 
 @pytest.fixture(scope="module")
 def transcripts(transcript):
-    written = [case for case in scenarios() if len(str(case)) < 3000 and "clock" not in needs(case)]
+    written = [case for case in scenarios() if len(str(case)) < 3000 and not {"clock", "host"} & needs(case)]
     generated = [sequence(5, number, CAPABILITIES) for number in range(7)]
     scripts = [transcript(case) for case in written + generated * 8]
     for number in range(20):

@@ -16,7 +16,7 @@ from dsh_fixtures.ledger import ERROR_CODES
 
 @pytest.fixture(scope="module")
 def scripts(transcript):
-    return [transcript(case) for case in scenarios() if "clock" not in needs(case)]
+    return [transcript(case) for case in scenarios() if not {"clock", "host"} & needs(case)]
 
 
 def test_the_reference_store_gives_what_each_fixture_expects_and_breaks_no_clause(scripts):

@@ -17,6 +17,7 @@ from dsh_conformance.runner.single_case import run_case
 from dsh_conformance.suite import written_cases
 from dsh_conformance.target import open_link
 from dsh_fixtures.ledger import CLAUSES
+from tests.dsh.faulty import FAULTY_PLUGINS
 from tests.variants.catalogue import FAULTY
 from tests.variants.kit import WRITES
 
@@ -52,7 +53,8 @@ def sound():
 
 def test_every_clause_has_a_faulty_variant():
     assert JAVASCRIPT
-    assert {faulty.clause for faulty in FAULTY.values()} | IN_JAVASCRIPT == set(CLAUSES)
+    in_plugins = {clause for clause, *_ in FAULTY_PLUGINS.values()}
+    assert {faulty.clause for faulty in FAULTY.values()} | IN_JAVASCRIPT | in_plugins == set(CLAUSES)
 
 
 @pytest.mark.parametrize("name", [name for name in FAULTY if name not in FOUND_BY_KILLING])

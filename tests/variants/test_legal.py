@@ -21,6 +21,10 @@ CHOICES_WITHOUT_A_VARIANT = (
     "a key in the input of replace, remove or consolidate",
     # SQLite decides this, below anything that a variant can override.
     "half-written tail",
+    # Only a plugin can take these. See tests/dsh.
+    "reports in prose",
+    "approving a proposal gives BUDGET_EXCEEDED",
+    "Which visible entries a prompt holds",
 )
 
 
@@ -92,7 +96,7 @@ def test_variant_passes_without_the_capabilities_that_it_lacks(name):
     report = api.run(variant.make_provider, profile="quick", select=lambda case: case["id"] in ids)
     unclaimed = {row["id"] for row in report["capabilities"] if row["status"] == "not-claimed"}
     # A variant that is not async has no way to take calls at the same time, and that is no choice of its own.
-    unclaimed, lacks = unclaimed - {"concurrency"}, variant.lacks - {"concurrency"}
+    unclaimed, lacks = unclaimed - {"concurrency", "host"}, variant.lacks - {"concurrency", "host"}
     assert (unclaimed, report["findings"], report["problems"]) == (lacks, [], [])
 
 

@@ -2,6 +2,7 @@
 
 import { inspect } from 'node:util'
 import { Fault } from './fault.mjs'
+import { HOSTED } from './hosted.mjs'
 import { CORE_READS, CORE_WRITES, OPTIONAL_METHODS } from './methods.mjs'
 
 const DECLARABLE = ['core', 'interleaving', 'concurrency', 'persistence', ...Object.keys(OPTIONAL_METHODS), 'javascript']
@@ -23,7 +24,7 @@ export function claimsOf(provider, module) {
     .filter(([capability, names]) => hasAny(capability === 'formats' ? provider.formats : provider, names))
     .map(([capability]) => capability)
   const core = found.includes('validator') && !hasCore ? [] : ['core', 'interleaving', 'concurrency']
-  return { capabilities: [...core, ...found, 'javascript', ...FACILITIES], infer: true }
+  return { capabilities: [...core, ...found, provider[HOSTED] ? 'host' : 'javascript', ...FACILITIES], infer: true }
 }
 
 function checkDeclaration(declared) {

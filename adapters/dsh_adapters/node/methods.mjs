@@ -24,6 +24,7 @@ export const ARGUMENTS = new Map([
   ['validate', ['kind', 'input']],
   ['propose', ['input']],
   ['decide', ['proposal', 'decision']],
+  ['assemblePrompt', ['write']],
   ['formats.list', []],
   ['formats.adapt', ['format', 'input']],
   ['formats.export', ['format', 'input']],

@@ -10,6 +10,7 @@ import { encode, encodeError, plain } from './encode.mjs'
 import { Fault, folderFault } from './fault.mjs'
 import { damage, holdsData } from './files.mjs'
 import { ScriptedGate } from './gate.mjs'
+import { HOSTED, Remarked } from './hosted.mjs'
 import { allowDestroyingLeftovers, mayDestroyLeftovers } from './leftovers.mjs'
 import { ARGUMENTS, converterFrom, methodFor } from './methods.mjs'
 import { Reuse } from './reuse.mjs'
@@ -104,7 +105,8 @@ export class Store {
     if (Object(provider) !== provider) throw new Error(`the factory returned ${provider}, not a provider`)
     if (typeof provider.destroy === 'function') this.#destroyable = provider
     const declared = declarationOf(provider, this.#module)
-    const convention = declared === null || declared.includes?.('javascript') ? new Convention(provider) : null
+    const isHeld = !provider[HOSTED] && (declared === null || declared.includes?.('javascript'))
+    const convention = isHeld ? new Convention(provider) : null
     this.#opened.set(handle, { provider, infers: declared === null, convention })
     if (convention) {
       complain(isThenable(returned) ? 'the factory returned a promise, not a provider' : this.#module.breach)
@@ -201,11 +203,15 @@ export class Store {
     const { call, turn } = running
     if (turn?.isRead) await turn.hold()
     const convention = this.#opened.get(call.handle ?? 0)?.convention
-    let result, outcome, breach
+    let result, outcome, breach, remarks
     const complain = (text) => (breach ??= text)
     try {
       result = this.#perform(call, complain, !turn)
       if (isThenable(result)) result = await result
+      if (result instanceof Remarked) {
+        remarks = result.remarks
+        result = result.unwrap()
+      }
       if (result === SKIPPED) {
         outcome = '"skipped":true'
       } else {
@@ -221,6 +227,7 @@ export class Store {
     if (call.reuse) this.#reuse.change(...(call.reuse === 'input' ? [call.input, call.write] : [result]))
     turn?.end()
     if (convention?.isTimingRecall) complain(await nextTurn().then(() => convention.lateRecall()))
+    for (const name in remarks) outcome += `,"${name}":${encode(remarks[name])}`
     if (breach) outcome += `,"javascript":${encode(breach)}`
     const approvals = this.#gate.end(running)
     if (approvals.length === 0) return `{${outcome}}`

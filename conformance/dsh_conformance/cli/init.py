@@ -18,10 +18,16 @@ from dsh_reports.text import printable
 FILES = {
     "python": ("provider.py",),
     "node": ("store.mjs", "provider.d.ts"),
+    "dsh": ("dsh/plugin.mjs", "dsh/package.json", "store.mjs"),
+    "postgres": ("postgres_provider.py", "provider.py"),
     "stdio": ("stdio_harness.py", "dispatcher.py", "provider.py"),
     "http": ("http_harness.py", "dispatcher.py", "provider.py"),
 }
 _TYPESCRIPT = (".ts", ".mts")
+_PREPARATION = {
+    "dsh": "Install the DSH host, with `npm install` in the folder of package.json.",
+    "postgres": "Run `pip install asyncpg`, and set MEMORY_DATABASE_URL to a database for tests.",
+}
 HTTP_PORT = "8765"
 
 
@@ -29,7 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "kind",
         choices=FILES,
-        help="a Python provider, a Node module, or a stdio or HTTP harness to port to any language",
+        help="a Python provider, a Node module, a DSH plugin, a provider on PostgreSQL, "
+        "or a stdio or HTTP harness to port to any language",
     )
     parser.add_argument(
         "path",
@@ -43,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     names = FILES[args.kind]
-    targets = _targets(names, args.path)
+    targets = _targets([Path(name).name for name in names], args.path)
     taken = [str(target) for target in targets if os.path.lexists(target)]
     if taken:
         raise CannotRun(f"nothing was written, to keep {', '.join(taken)}; give another PATH")
@@ -58,17 +65,19 @@ def run(args: argparse.Namespace) -> int:
             file.write(content)
         print(printable(f"wrote {target}"))
     options = _impl_options(args.kind, targets[0].as_posix())
+    if args.kind in _PREPARATION:
+        print(f"\n{_PREPARATION[args.kind]}")
     print("\nTry a few calls, then run the suite:")
     print(f"  {command('check', *options)}")
     print(f"  {run_command(*options)}")
     return 0
 
 
-def _targets(names: tuple[str, ...], path: Path) -> list[Path]:
+def _targets(names: list[str], path: Path) -> list[Path]:
     if path.is_dir() or path.suffix not in (".py", ".js", ".mjs", ".cjs", ".cts", *_TYPESCRIPT):
         return [path / name for name in names]
     main, *companions = names
-    suffixes = [".mjs", *_TYPESCRIPT] if main.endswith(".mjs") else [".py"]
+    suffixes = [".mjs", *_TYPESCRIPT] if main == "store.mjs" else [Path(main).suffix]
     if path.suffix not in suffixes:
         raise CannotRun(f"the name of the main file must end in {' or '.join(suffixes)}, unlike {path}")
     if path.suffix == ".ts" and typescript.is_commonjs(path):
@@ -92,6 +101,8 @@ def _impl_options(kind: str, main: str) -> list[str]:
     return {
         "python": [f"--impl=python:{main}:make_provider"],
         "node": [f"--impl=node:{main}"],
+        "dsh": [f"--impl=dsh:{main}"],
+        "postgres": [f"--impl=python:{main}:make_provider"],
         "stdio": [f"--impl=cmd:{shlex.join([sys.executable, main])}"],
         "http": [
             f"--impl=http://127.0.0.1:{HTTP_PORT}",

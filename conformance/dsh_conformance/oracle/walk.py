@@ -16,6 +16,7 @@ from dsh_conformance.oracle.rules import (
     documents,
     envelope,
     gate,
+    host,
     listing,
     queries,
     shapes,
@@ -45,6 +46,7 @@ def judge_case(steps: list[Step], *, now_ms: float, javascript: bool = False) ->
     gate.check_reads_do_not_ask(judge, replies)
     for index, op, reply in replies if javascript else ():
         shapes.check_convention(judge.at(index), op, reply)
+    host.check_logs(judge, steps)
     with suppress(LostTrack):
         if any(step.call.get("handle") for step in steps):
             two_writers.check_case(judge, steps)
@@ -72,6 +74,7 @@ class _Walk:
     def __init__(self) -> None:
         self._registry = Registry()
         self._proposals = Proposals()
+        self._snapshots = host.Snapshots()
 
     def through(self, judge: Judge, steps: list[Step]) -> None:
         for position, step in enumerate(steps):
@@ -97,6 +100,9 @@ class _Walk:
         if op.startswith("formats."):
             self._registry.check(judge, step)
             return
+        if op == "assemblePrompt":
+            self._snapshots.check(judge, step)
+            return
         if op == "together":
             judge_together(judge, step)
             return
@@ -111,7 +117,9 @@ class _Walk:
 
     def _call(self, judge: Judge, step: Step) -> None:
         op = step.call["op"]
-        if op in WRITES:
+        if op in WRITES and host.may_never_approve(step.call):
+            host.check_refused(judge, step)
+        elif op in WRITES:
             # Calls made during an import's approval keep their own clauses.
             own = judge.under(envelope.import_clause) if op == "importEnvelope" else judge
             judge_write(own, step, lambda nested: self._step(judge, nested))

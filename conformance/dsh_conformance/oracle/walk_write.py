@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dsh_conformance.oracle.judgement import Judge
+from dsh_conformance.oracle.model import prose
 from dsh_conformance.oracle.model.attempt import Attempt
 from dsh_conformance.oracle.model.request import Refusal
 from dsh_conformance.oracle.rules import (
@@ -44,6 +45,7 @@ def judge_write(judge: Judge, step: Step, judge_nested: Callable[[Step], None]) 
 
 
 def judge_outcome(judge: Judge, attempt: Attempt) -> None:
+    attempt.step = prose.restated(attempt.step, judge.model)
     request, step = attempt.request, attempt.step
     refusals = [] if request.is_unruled else request.refusals + gate.refusals_once_answered(attempt)
     (_judge_failure if "error" in step.reply else _judge_success)(judge, attempt, refusals)
@@ -73,7 +75,8 @@ def _judge_failure(judge: Judge, attempt: Attempt, refusals: list[Refusal]) -> N
     request, step = attempt.request, attempt.step
     if not request.is_unruled:
         code = outcome_of(step.reply)
-        if reason := next((refusal for refusal in refusals if refusal.code == code), None):
+        fitting = refusals if prose.leaves_code_open(step) else [r for r in refusals if r.code == code]
+        if reason := next(iter(fitting), None):
             _check_right_code(judge, attempt, reason)
         elif not _is_left_open(attempt, code):
             _fail_wrong_code(judge, attempt, code, refusals)
@@ -90,6 +93,7 @@ def _is_left_open(attempt: Attempt, code: str) -> bool:
     return (
         code in attempt.open_codes
         or any(refusal.code == code for refusal in attempt.before.refusals)
+        or (prose.leaves_code_open(attempt.step) and bool(attempt.open_codes or attempt.before.refusals))
         or attempt.request.may_fail_anyhow
         or gate.allows_any_failure(attempt)
     )
@@ -97,6 +101,11 @@ def _is_left_open(attempt: Attempt, code: str) -> bool:
 
 def _check_right_code(judge: Judge, attempt: Attempt, reason: Refusal) -> None:
     reply = attempt.step.reply
+    if prose.is_prose(attempt.step):
+        judge.test(reason.clause)
+        if reason.code == "WRITE_DENIED":
+            audit.expect_denial(judge, attempt.request)
+        return
     shapes.check_code(judge, reason, reply)
     shapes.check_write_details(judge, attempt.request, reply["error"])
     details = shapes.details_of(reply["error"])

@@ -9,7 +9,7 @@ from collections.abc import Generator
 
 import pytest
 
-IMPL = "judge this store: reference, python:MODULE:FACTORY, node:FILE, cmd:COMMAND or a URL"
+IMPL = "judge this store: reference, python:MODULE:FACTORY, node:FILE, dsh:PLUGIN, cmd:COMMAND or a URL"
 # Each is both an option, `--impl-NAME`, and a setting, `impl_NAME`. Settings are declared as strings,
 # and `Configuration` converts them.
 VALUES = {

@@ -68,6 +68,8 @@ class ClaimCheck:
         if "interleaving" in claimed and not (is_in_doubt("interleaving") and self.interleaves()):
             claimed.remove("interleaving")
         self._link.queues_writes = is_in_doubt("interleaving") and "interleaving" not in claimed
+        if "host" in claimed and is_in_doubt("snapshots") and self._takes_snapshots():
+            claimed.add("snapshots")
         if "concurrency" in claimed:
             claimed.add("together")
         if not self._link.adapter.can_kill:
@@ -86,6 +88,17 @@ class ClaimCheck:
         return isinstance(listed, list) and any(
             member(e, "text") == FIRST_WRITE["input"]["text"] for e in listed
         )
+
+    def _takes_snapshots(self) -> bool:
+        """A plugin need not put memories in the prompt. One that fails at it is judged."""
+        call: Call = {"op": "assemblePrompt", "write": WRITE}
+        script, _ = self._play("prompt", call)
+        step = next((step for step in script.steps if step.call is call), None)
+        if step is None or "result" not in step.reply:
+            return True
+        rows = member(step.audit, "result")
+        has_row = isinstance(rows, list) and any(member(row, "action") == "snapshot" for row in rows)
+        return has_row or FIRST_WRITE["input"]["text"] in str(step.reply["result"])
 
     def _is_held(self, op: CoreWrite, *, bounded: bool) -> bool:
         """A lock holds the calls every time, however long the gate waits. A slow store catches up."""

@@ -6,6 +6,7 @@ from string import ascii_lowercase
 
 from dsh_conformance.oracle.model.store import writer_of
 from dsh_conformance.oracle.model.values import member
+from dsh_conformance.oracle.rules.host import may_never_approve
 from dsh_conformance.oracle.wording import show
 from dsh_conformance.vocabulary import ALLOWED, LAYERS, WRITES, Json, Layer, limits_of
 from dsh_fixtures.cases import Call, Case, calls_during
@@ -30,7 +31,7 @@ def _lines(call: Call, limits: dict[Layer, int]) -> list[str]:
         return _side_by_side(call, limits)
     if op == "openAnother":
         return [f"open another store with the budgets {show(call['budgets'])}"]
-    words = [f"{_who(call)}  {op}" if op in WRITES else op]
+    words = [f"{_who(call)}  {op}" if op in WRITES or "write" in call else op]
     if "input" in call:
         words.append(_input(op, call["input"], limits))
     words += [
@@ -73,7 +74,8 @@ def _who(call: Call) -> str:
     if writer.session is None:
         return f"write={show(call['write'], _SHOWN)}" if "write" in call else "no write"
     agent = f"agent {writer.preset}" if writer.preset else f"session {writer.session}"
-    return f"{agent} in {writer.cwd}" if writer.cwd else agent
+    agent = f"{agent} in {writer.cwd}" if writer.cwd else agent
+    return f"{agent}, which may never approve," if may_never_approve(call) else agent
 
 
 def _input(op: str, given: object, limits: dict[Layer, int]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dsh_conformance.oracle.rules.host import may_never_approve
 from dsh_conformance.oracle.transcript import Condition, condition_of
 from dsh_fixtures.cases import Case, walk
 
@@ -13,6 +14,7 @@ _BY_OP = {
     "propose": {"proposals"},
     "decide": {"proposals"},
     "clock": {"clock"},
+    "assemblePrompt": {"host", "snapshots"},
 }
 
 
@@ -32,6 +34,8 @@ def needs(case: Case) -> set[str]:
             needed.add("together" if len(handles) == len(call["calls"]) else "concurrency")
         if call.get("close"):
             needed |= {"concurrency", "persistence"}
+        if may_never_approve(call):
+            needed.add("host")
         if "reuse" in call:
             needed.add("objects")
         if "damage" in call:

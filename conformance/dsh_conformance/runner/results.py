@@ -83,7 +83,7 @@ def judged(script: Script, *, javascript: bool) -> CaseResult:
 
 def _mismatch(steps: list[Step]) -> str:
     for step in steps:
-        if "expect" in step.call and "skipped" not in step.reply and step.index is not None:
+        if "expect" in step.call and not {"skipped", "prose"} & set(step.reply) and step.index is not None:
             expected = step.call["expect"] if isinstance(step.call["expect"], list) else [step.call["expect"]]
             outcome = outcome_of(step.reply)
             if not ({"ok"} if outcome == "success" else {outcome, "error"}).intersection(expected):

@@ -32,7 +32,7 @@ _CHANGE_NOTHING = frozenset(
     }
 )
 # After these the oracle cannot tell what the store holds without looking.
-_ALWAYS_LISTED = frozenset({"query", "propose", "decide"})
+_ALWAYS_LISTED = frozenset({"query", "propose", "decide", "importEnvelope", "assemblePrompt"})
 _CONVERSIONS = ("formats.adapt", "formats.export")
 
 

@@ -102,7 +102,16 @@ def _check_payload(judge: Judge, request: Request, approval: Json, targets: list
     if not isinstance(shown, str):
         judge.fail("gate.payload", "a payload with a string `text`", approval.get("payload"))
         return
-    wanted = [item["text"] for item in request.items]
+    if (missing := first_text_missing(request, targets, shown)) is not None:
+        judge.fail("gate.payload", f"the payload's text holds {show(missing)}", shown)
+        return
+    judge.test("gate.payload")
+    if request.op == "replace":
+        judge.check("gate.labels", "from:" in shown and "to:" in shown, "the labels from: and to:", shown)
+
+
+def first_text_missing(request: Request, targets: list[Entry], shown: str) -> str | None:
+    wanted: list[str] = [item["text"] for item in request.items]
     for target in targets:
         text = target["text"]
         may_be_cut = request.op == "consolidate" and units(text) > _WHOLE_TARGET_UNITS
@@ -112,11 +121,8 @@ def _check_payload(judge: Judge, request: Request, approval: Json, targets: list
         # A batch is mostly shown in order, so searching onward keeps a large one linear.
         position = max(shown.find(text, position), 0)
         if not position and text not in shown and tidied(text) not in tidied(shown):
-            judge.fail("gate.payload", f"the payload's text holds {show(text)}", shown)
-            return
-    judge.test("gate.payload")
-    if request.op == "replace":
-        judge.check("gate.labels", "from:" in shown and "to:" in shown, "the labels from: and to:", shown)
+            return text
+    return None
 
 
 def _excerpt_in(shown: str, text: str) -> str:
