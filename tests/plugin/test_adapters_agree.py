@@ -47,6 +47,7 @@ def test_a_standard_run_through_a_process_passes_every_clause_but_those_that_nee
     assert {row["id"] for row in report["clauses"] if row["status"] == "passed"} == set(CLAUSES) - {
         "contract.javascript",
         "caller.clock",
+        *(clause.id for clause in CLAUSES.values() if clause.capability == "host"),
     }
     assert all(row["expected"] == row["matched"] > 0 for row in report["errorCodes"])
     assert report["totals"]["calls"] >= 30_000
