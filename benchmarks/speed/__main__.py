@@ -67,7 +67,7 @@ def _recorded(impl):
         return send(link, stores)
 
     with mock.patch.object(Link, "send", recording):
-        api.run(impl, select=lambda case: not case["id"].startswith("kill/"))
+        api.run(impl, select=lambda case: not case["id"].startswith(("kill/", "crash/", "disk-full/")))
     return sent
 
 

@@ -23,6 +23,7 @@ from dsh_conformance.runner.pipeline import Pipeline, Ticket
 from dsh_conformance.runner.probe import Claims, Probe, Stopped
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.runner.single_case import run_case
+from dsh_conformance.runner.storage.facilities import start_child_early, with_storage
 from dsh_conformance.suite import Part, Suite, user_cases
 from dsh_conformance.tally import Tally
 from dsh_conformance.target import Target, describe, open_link
@@ -56,7 +57,11 @@ class Session:
         self.claims: Claims | None = None
         self._target, self._console = target, console or Console()
         self.own_cases = user_cases(options.case_paths)
-        self._wanted = {name for case in self.own_cases for name in needs(case)} if own_cases_only else None
+        own_needs = {name for case in self.own_cases for name in needs(case)}
+        self._wanted = own_needs if own_cases_only else None
+        self._wanted_storage = (
+            self._wanted if own_cases_only else {"folder", *own_needs} if options.profile == "quick" else None
+        )
         self._started, self._started_at = time.monotonic(), datetime.now(timezone.utc)
         self._resources = ExitStack()
         self._tickets: dict[str, Ticket] = {}
@@ -87,6 +92,8 @@ class Session:
             self._pipeline = Pipeline(self._link, javascript=self._javascript)
 
     def _probe(self, known: Claims | None) -> Claims:
+        if known is None:
+            start_child_early(self._link, self._wanted_storage)
         probe = Probe(self._link)
         probe.hello()
         probe.open()
@@ -97,7 +104,7 @@ class Session:
         claims = replace(probe.claims, capabilities=check.settle(probe.claims, self._wanted))
         for result in check.breakdowns:
             self.tally.add(result, "generated")
-        return claims
+        return with_storage(self._link, claims, self._wanted_storage)
 
     def stop(self, message: str, party: Literal["store", "harness", "suite"]) -> None:
         self.stopped = self.stopped or "the run could not go on"
@@ -190,6 +197,7 @@ class Session:
                 "impl": impl,
             },
             claimed=claims.capabilities if claims else None,
+            lacks=claims.lacks if claims else {},
             required=self.options.require,
             written_ids=self._written_ids,
             stopped=self.stopped,

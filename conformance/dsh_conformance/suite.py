@@ -12,9 +12,10 @@ from pathlib import Path
 from dsh_conformance import calls
 from dsh_conformance.errors import CannotRun
 from dsh_conformance.generate.fuzz import FAMILIES, Fuzzer
-from dsh_conformance.generate.kills import kill_case
 from dsh_conformance.generate.races import race_case, two_writers_case
 from dsh_conformance.generate.sequences import sequence
+from dsh_conformance.generate.storage import storage_cases
+from dsh_conformance.generate.storage.kills import kill_case
 from dsh_conformance.options import STANDARD_SEQUENCES, Options
 from dsh_conformance.oracle.rules.documents import CLAUSES_BY_LABEL
 from dsh_conformance.runner.needs import needs
@@ -29,6 +30,7 @@ _SEQUENCES_PER_PART = 20
 _TIME_SLICES = 50
 _KILLS = {"standard": 10, "deep": 200}
 _KILLS_PER_PART = 10
+_STORAGE_ROUNDS = {"standard": 1, "deep": 5}
 _RACES = 120
 _TWO_WRITER_RACES = 12
 _RACE_SCALE = {"standard": 1, "deep": 10}
@@ -92,7 +94,13 @@ class Suite:
         ]
         if options.profile != "quick":
             # Fuzzed cases come late, so that they are ready by the time they are wanted.
-            self.parts += [*self._sequences(), *self._races(), *self._fuzzed(), *self._kills()]
+            self.parts += [
+                *self._sequences(),
+                *self._races(),
+                *self._fuzzed(),
+                *self._storage(),
+                *self._kills(),
+            ]
 
     def prepare(self, parts: Iterable[Part]) -> None:
         """Start generating what these parts will need."""
@@ -137,8 +145,18 @@ class Suite:
                 "two-writers", make, _TWO_WRITER_RACES * scale, _SEQUENCES_PER_PART, "persistence"
             )
 
+    def _storage(self) -> Iterator[Part]:
+        options = self._options
+        for case in storage_cases(options.seed, _STORAGE_ROUNDS[options.profile], self._capabilities):
+            if (needed := needs(case)) <= self._capabilities:
+                facilities = {"restart", "file-limit"} & needed
+                aims = [clause.id for clause in CLAUSES.values() if facilities.intersection(clause.needs)]
+                yield Part(case["id"], "generated", partial(iter, [case]), aims)
+
     def _kills(self) -> Iterator[Part]:
-        if {"core", "persistence", "restart"} <= self._capabilities:
+        # Copies of the files show far more than a few kills can, and the crash case ends in a real one.
+        is_covered = "images" in self._capabilities and self._options.profile == "standard"
+        if {"core", "persistence", "restart"} <= self._capabilities and not is_covered:
             make = partial(kill_case, self._options.seed)
             yield from _numbered(
                 "kill", make, _KILLS[self._options.profile], _KILLS_PER_PART, "persistence", "restart"

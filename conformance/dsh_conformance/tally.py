@@ -28,6 +28,8 @@ class Tally:
     checksum: int = 0
     """Of the generated cases, in any order."""
     problems: list[Problem] = field(default_factory=list)
+    cut_short: list[str] = field(default_factory=list)
+    """For each generated case that left calls out, why."""
     unjudged: int = 0
     """Cases that a problem kept from being judged."""
 
@@ -40,6 +42,8 @@ class Tally:
         row: CaseRow = {"id": result.id, "origin": origin, "violations": sorted(result.violations)}
         self.cases.append({**row, "byChance": True} if result.by_chance else row)
         self.calls += result.calls
+        if result.is_cut_short and result.id.startswith(("large/", "crash/")):
+            self.cut_short.append(f"In {result.id}, {result.mismatch}.")
         self.tested.update(result.tested)
         self.codes.update(result.codes)
         self.obstacles = result.obstacles | self.obstacles

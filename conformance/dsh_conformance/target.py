@@ -46,7 +46,7 @@ def open_link(target: Target, settings: Settings) -> Iterator[Link]:
         with masked_errors(lambda: _masker(target, settings)):
             adapter = _connect(target, settings, stack)
         masking = MaskingAdapter(adapter, _masker(target, settings), _is_suite_text)
-        yield Link(stack.enter_context(closing(masking)), settings.timeout)
+        yield stack.enter_context(closing(Link(masking, settings.timeout)))
 
 
 def _connect(target: Target, settings: Settings, stack: ExitStack) -> Adapter:

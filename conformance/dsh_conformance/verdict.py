@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from importlib.metadata import version
+from types import MappingProxyType
 
 from dsh_conformance.findings.rows import finding
 from dsh_conformance.options import STANDARD_SEQUENCES
@@ -33,9 +34,11 @@ def build_report(
     required: Collection[str],
     written_ids: list[str],
     stopped: str,
+    lacks: Mapping[str, str] = MappingProxyType({}),
 ) -> Report:
     """`claimed` is None when the run stopped before the store had said what it claims."""
-    clauses = [_clause_row(clause, tally, claimed, _why_no_case(run)) for clause in CLAUSES.values()]
+    reasons = {**FACILITIES, **lacks}
+    clauses = [_clause_row(clause, tally, claimed, reasons, _why_no_case(run)) for clause in CLAUSES.values()]
     gaps = _gaps_in_the_run(run, tally, stopped)
     capabilities = [_capability_row(name, clauses, name in required, bool(gaps)) for name in CAPABILITIES]
     if not gaps and (untested := untested_musts(clauses)):
@@ -48,7 +51,7 @@ def build_report(
         "format": FORMAT,
         "verdict": "nonconformant" if failed else "incomplete" if gaps else "conformant",
         "gaps": gaps,
-        "notes": _notes(implementation, claimed),
+        "notes": _notes(implementation, claimed) + _storage_notes(tally, claimed, lacks),
         "suite": {"name": DISTRIBUTION, "version": version(DISTRIBUTION)},
         "implementation": implementation,
         "run": run,
@@ -82,14 +85,16 @@ def _gaps_in_the_run(run: Run, tally: Tally, stopped: str) -> list[str]:
     return gaps
 
 
-def _clause_row(clause: Clause, tally: Tally, claimed: Collection[str] | None, no_case: str) -> ClauseRow:
+def _clause_row(
+    clause: Clause, tally: Tally, claimed: Collection[str] | None, reasons: Mapping[str, str], no_case: str
+) -> ClauseRow:
     lacking = [] if claimed is None else [need for need in clause.needs if need not in claimed]
     is_vacuous = clause.presumes is not None and not tally.tested[clause.presumes]
     status: ClauseStatus = "passed" if tally.tested[clause.id] and not is_vacuous else "not-run"
     status = "failed" if tally.failures[clause.id] else "not-claimed" if lacking else status
     reason = ""
     if status == "not-claimed":
-        reason = FACILITIES.get(lacking[0], f"{lacking[0]} is not claimed")
+        reason = reasons.get(lacking[0], f"{lacking[0]} is not claimed")
     elif status == "not-run":
         reason = _why_not_tested(clause, tally) or no_case
     return {
@@ -136,13 +141,22 @@ def _notes(implementation: Implementation, claimed: Collection[str] | None) -> l
     return []
 
 
+def _storage_notes(tally: Tally, claimed: Collection[str] | None, lacks: Mapping[str, str]) -> list[str]:
+    has_only_kills = "images" in lacks and "restart" in (claimed or ())
+    only_kills = (
+        [f"Crashes were tested by a few real kills alone. {lacks['images']}"] if has_only_kills else []
+    )
+    return only_kills + sorted(tally.cut_short)
+
+
 def _capability_row(name: str, clauses: list[ClauseRow], required: bool, partial: bool) -> CapabilityRow:
     # The JavaScript convention is no part of a store in another language, so nothing is missing without it.
+    # Nor is a store the worse for a platform that cannot fill its disk.
     statuses = {
         row["status"]
         for row, clause in zip(clauses, CLAUSES.values(), strict=True)
         if (clause.capability, clause.level) == (name, "MUST")
-        and not (row["status"] == "not-claimed" and "javascript" in clause.needs)
+        and not (row["status"] == "not-claimed" and {"javascript", "file-limit"}.intersection(clause.needs))
     }
     status: CapabilityStatus = "passed" if statuses == {"passed"} and not partial else "incomplete"
     status = "failed" if "failed" in statuses else "not-claimed" if statuses == {"not-claimed"} else status

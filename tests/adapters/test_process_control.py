@@ -74,14 +74,14 @@ def test_a_limit_cuts_a_write_until_it_is_lifted(writer):
 
 
 def test_a_factory_is_loaded_in_a_child_by_its_name():
-    with closing(InProcessAdapter(make_provider, Settings())) as adapter:
-        with closing(adapter.in_child_process()) as child:
-            child.send(HELLO, 30)
-            assert child.can_kill
-            assert child.receive()["hello"]["name"] == "reference"
+    adapter = InProcessAdapter(make_provider, Settings())
+    with closing(adapter), closing(adapter.in_child_process()) as child:
+        child.send(HELLO, 30)
+        assert child.can_kill
+        assert child.receive()["hello"]["name"] == "reference"
 
 
 def test_a_closure_cannot_be_loaded_in_a_child():
-    with closing(InProcessAdapter(lambda options: make_provider(options), Settings())) as adapter:
-        with pytest.raises(AdapterError, match="top of an importable module"):
-            adapter.in_child_process()
+    adapter = InProcessAdapter(lambda options: make_provider(options), Settings())
+    with closing(adapter), pytest.raises(AdapterError, match="top of an importable module"):
+        adapter.in_child_process()

@@ -1,8 +1,8 @@
 import json
 from collections import Counter
 
-from dsh_conformance.generate.kills import kill_case
 from dsh_conformance.generate.sequences import sequence
+from dsh_conformance.generate.storage.kills import kill_case
 from dsh_conformance.oracle.model.store import Model
 from dsh_conformance.oracle.simulation import simulate
 from dsh_conformance.runner.needs import needs

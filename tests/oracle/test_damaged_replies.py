@@ -7,8 +7,8 @@ import time
 
 import pytest
 
-from dsh_conformance.generate.kills import kill_case
 from dsh_conformance.generate.sequences import sequence
+from dsh_conformance.generate.storage.kills import kill_case
 from dsh_conformance.oracle.walk import judge_case
 from dsh_conformance.runner.needs import needs
 from dsh_conformance.runner.results import judged

@@ -47,9 +47,9 @@ def test_the_saved_case_replays(report, tmp_path, capsys):
 
 def test_a_case_that_the_store_cannot_run_does_not_replay_as_a_pass(tmp_path, capsys):
     path = tmp_path / "case.json"
-    path.write_text('{"format": 1, "cases": [{"id": "k", "calls": [{"op": "kill", "afterMs": 0}]}]}')
+    path.write_text('{"format": 1, "cases": [{"id": "k", "calls": [{"op": "clock", "ms": -1}]}]}')
     assert main(["replay", "--impl=reference", str(path)]) == 2
-    assert "it needs restart" in capsys.readouterr().out
+    assert "it needs clock" in capsys.readouterr().out
 
 
 def test_a_selection_is_never_conformant():

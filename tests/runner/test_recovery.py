@@ -108,7 +108,7 @@ def make_provider(options):
 def test_a_crash_on_opening_after_a_kill_counts_though_the_next_try_opens(tmp_path):
     (tmp_path / "store.py").write_text(EXITS_ON_EVERY_OTHER_OPEN)
     impl = f"cmd:{sys.executable} -m dsh_conformance serve --impl=python:{tmp_path}/store.py:make_provider"
-    report = api.run(impl, sequences=0, shrink=False, select=lambda case: case["id"] == "kill/1-0")
+    report = api.run(impl, sequences=0, shrink=False, select=lambda case: case["id"] == "crash/1-0")
     assert broken_clauses(report) == ["store.crash"]
 
 

@@ -1,7 +1,6 @@
 """Every clause has a faulty variant, and the written cases catch each one under its clause."""
 
 import math
-import shlex
 import shutil
 import sys
 from functools import cache, partial
@@ -10,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from dsh_adapters.base import Settings
-from dsh_conformance.generate.kills import kill_case
+from dsh_conformance.generate.storage.interruptions import full_disk_cases
+from dsh_conformance.generate.storage.kills import kill_case
 from dsh_conformance.options import DEFAULT_SEED
 from dsh_conformance.runner.shrink import Shrinker
 from dsh_conformance.runner.single_case import run_case
@@ -25,7 +25,9 @@ HERE = Path(__file__).parent
 JAVASCRIPT = sorted(HERE.glob("javascript/*.mjs"))
 # The stores in javascript/ and in tests/races break these.
 IN_JAVASCRIPT = {"contract.javascript", "caller.clock"}
-FOUND_BY_KILLING = [name for name, faulty in FAULTY.items() if "restart" in CLAUSES[faulty.clause].needs]
+FOUND_BY_KILLING = [
+    name for name, faulty in FAULTY.items() if {"restart", "file-limit"} & set(CLAUSES[faulty.clause].needs)
+]
 # A fault in storing, matching or finding text shows here, under the clause of the operation that it spoils.
 NEIGHBOURS = ("valid/text/", "valid/match/", "valid/query/")
 every_case = cache(written_cases)
@@ -74,17 +76,15 @@ def test_fault_is_caught_under_its_clause_by_a_case_that_shows_the_mend(name, so
 
 
 @pytest.mark.parametrize("name", FOUND_BY_KILLING)
-def test_fault_is_caught_by_a_kill(name, monkeypatch):
+def test_fault_is_caught_by_a_kill_or_a_full_disk(name, monkeypatch):
     monkeypatch.chdir(HERE.parent.parent)
-    serve = [
-        sys.executable,
-        "-m",
-        "dsh_conformance",
-        "serve",
-        f"--impl=python:tests.variants.catalogue:{name}",
-    ]
+    clause = FAULTY[name].clause
     cases = (kill_case(DEFAULT_SEED, number) for number in range(5))
-    assert is_caught(f"cmd:{shlex.join(serve)}", FAULTY[name].clause, cases)
+    if "file-limit" in CLAUSES[clause].needs:
+        if sys.platform != "linux":
+            pytest.skip("limiting files takes Linux")
+        cases = full_disk_cases(DEFAULT_SEED, 0, ())
+    assert is_caught(f"python:tests.variants.catalogue:{name}", clause, cases)
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not on PATH")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import stat
 from collections.abc import Iterator
 from math import ceil
@@ -31,25 +32,34 @@ def holds_data(path: Path) -> bool:
 
 
 def damage(folder: Path, start: float, end: float) -> int:
-    """Overwrite the same fraction of each file, and return how many files changed.
+    """Overwrite the same fraction of each file with garbage, and return how many files changed."""
+    return sum(overwrite(path, start, end, _GARBAGE) for path in files_in(folder))
 
-    From 0 to 1 means the whole file. Any other range is rounded to whole blocks after the first.
-    """
-    changed = 0
-    for path in files_in(folder):
-        size = path.stat().st_size
-        blocks = size // _BLOCK
-        if (start, end) == (0, 1):
-            offset, length = 0, max(size, _SMALLEST_GARBAGE)
-        elif blocks >= 3:
-            first = min(max(int(start * blocks), 1), blocks - 1)
-            offset, length = first * _BLOCK, max(ceil(end * blocks) - first, 1) * _BLOCK
-        else:
-            continue
-        garbage = (_GARBAGE * ceil(length / len(_GARBAGE)))[:length]
-        with path.open("r+b") as file:
-            file.seek(offset)
-            changed += file.read(length) != garbage
-            file.seek(offset)
-            file.write(garbage)
-    return changed
+
+def overwrite(path: Path, start: float, end: float, filler: bytes) -> bool:
+    """From 0 to 1 means the whole file. Any other range is rounded to whole blocks after the first."""
+    size = path.stat().st_size
+    blocks = size // _BLOCK
+    if (start, end) == (0, 1):
+        offset, length = 0, max(size, _SMALLEST_GARBAGE)
+    elif blocks >= 3:
+        first = min(max(int(start * blocks), 1), blocks - 1)
+        offset, length = first * _BLOCK, max(ceil(end * blocks) - first, 1) * _BLOCK
+    else:
+        return False
+    new = (filler * ceil(length / len(filler)))[:length]
+    with path.open("r+b") as file:
+        file.seek(offset)
+        old = file.read(length)
+        file.seek(offset)
+        file.write(new)
+    return old != new
+
+
+def cut_short(path: Path, kept: float) -> bool:
+    """Keep this fraction of the file, in whole blocks if it has three or more."""
+    size = path.stat().st_size
+    unit = _BLOCK if size >= 3 * _BLOCK else 1
+    length = int(size * kept) // unit * unit
+    os.truncate(path, length)
+    return length < size

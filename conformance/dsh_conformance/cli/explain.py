@@ -7,7 +7,7 @@ import difflib
 import textwrap
 
 from dsh_conformance.errors import CannotRun
-from dsh_conformance.generate.kills import kill_case
+from dsh_conformance.generate.storage.interruptions import crash_case, full_disk_cases
 from dsh_conformance.runner.narration import narrate
 from dsh_conformance.suite import written_cases
 from dsh_fixtures.cases import Case
@@ -62,6 +62,8 @@ def _wrapped(text: str, lead: str = "") -> str:
 
 def _example(clause: Clause) -> Case:
     if "restart" in clause.needs:
-        return kill_case(1, 0)
+        return crash_case(1, 0, ())
+    if "file-limit" in clause.needs:
+        return next(full_disk_cases(1, 0, ()))
     aimed = [case for case in written_cases() if clause.id in case.get("clauses", ())]
     return min(aimed, key=lambda case: (case["clauses"][0] != clause.id, len(case["calls"]) > 4))

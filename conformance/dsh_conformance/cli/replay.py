@@ -10,7 +10,7 @@ from dsh_conformance.cli import CANNOT_RUN
 from dsh_conformance.cli.store_arguments import add_store_arguments, settings_from
 from dsh_conformance.debugging import Console
 from dsh_conformance.options import Options
-from dsh_conformance.runner.needs import needs
+from dsh_conformance.runner.needs import is_interrupted, needs
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.session import Session
 from dsh_conformance.suite import Part
@@ -84,7 +84,8 @@ def run(args: argparse.Namespace) -> int:
 def _run_until_it_fails(session: Session, part: Part, most: int) -> tuple[list[CaseResult], bool]:
     for tries in range(1, most + 1):
         results, complete = session.run(part)
-        if not any(result.by_chance for result in results):
+        # A case that moves a crash or a full disk through its calls has made its own search.
+        if not any(result.by_chance for result in results) or any(map(is_interrupted, part.cases())):
             return results, complete
         if any(_fails(session, result) or result.problem for result in results):
             print(printable(f"{part.id} depends on timing, and failed at try {tries} of {most}"))

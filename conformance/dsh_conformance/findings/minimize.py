@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from dsh_conformance.findings.witnesses import Witness
-from dsh_conformance.runner.needs import needs
+from dsh_conformance.runner.needs import is_interrupted, needs
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.runner.shrink import Shrinker
 from dsh_fixtures.cases import Case
@@ -47,4 +47,7 @@ def _minimal(witness: Witness, run: Run, deadline: float) -> Witness:
     if "restart" not in needs(case):
         effort = _POLISHING_CALLS if clause in case.get("clauses", ()) else _SHRINKING_CALLS
         Shrinker(run_smaller, clause, case, witness.violation).shrink(effort, deadline)
+    elif is_interrupted(case):
+        # Each try costs a restart. The one try leaves out the calls after the fault.
+        Shrinker(run_smaller, clause, case, witness.violation).shrink(1, deadline)
     return smallest

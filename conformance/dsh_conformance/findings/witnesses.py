@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dsh_conformance.oracle.judgement import Violation
+from dsh_conformance.runner.needs import is_storage_case
 from dsh_conformance.vocabulary import CORE_WRITES
 from dsh_fixtures.cases import Case, walk
 from dsh_fixtures.clause_ids import ClauseId
@@ -63,6 +64,13 @@ class Witness:
         return way_of(self.clause, self.violation)
 
 
+def _bother(case: Case) -> int:
+    """A storage case is slow to replay however short it is, and a lone kill needs luck as well."""
+    if is_storage_case(case):
+        return 1000
+    return 2000 if any(call["op"] == "kill" for call in case["calls"]) else 0
+
+
 class Witnesses:
     """The order in which cases are added makes no difference, since xdist gives them in any."""
 
@@ -74,7 +82,7 @@ class Witnesses:
         for clause, violation in violations.items():
             way = way_of(clause, violation)
             calls = case["calls"] if violation.step is None else case["calls"][: violation.step + 1]
-            best, length = self._smallest.get(way), sum(1 for _ in walk(calls))
+            best, length = self._smallest.get(way), sum(1 for _ in walk(calls)) + _bother(case)
             if best is None or length <= best[0][0]:
                 # A case aimed at the clause shows it more plainly than one that met it on the way.
                 detour = 0 if clause in case.get("clauses", ()) else 500

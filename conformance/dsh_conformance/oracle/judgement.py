@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from dsh_conformance.oracle.aftermath import Aftermath
 from dsh_conformance.oracle.model.clock import Clock
 from dsh_conformance.oracle.model.store import Model
 from dsh_conformance.oracle.model.trail import Trail
@@ -37,6 +38,8 @@ class Judgement:
     """The clauses that the case could have shown to be broken."""
     obstacles: dict[ClauseId, str] = field(default_factory=dict)
     """Why a clause that the case came close to could not be tested."""
+    aftermaths: dict[ClauseId, Aftermath] = field(default_factory=dict)
+    """The first that broke each clause."""
     has_malformed_fields: bool = False
     codes: set[tuple[str, str]] = field(default_factory=set)
     """Each error code that was due, with the outcome that came."""

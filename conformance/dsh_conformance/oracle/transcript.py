@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from dsh_conformance.oracle.aftermath import Aftermath
 from dsh_conformance.vocabulary import Reply
 from dsh_fixtures.cases import Call, Op, walk
 
@@ -26,6 +27,7 @@ class Step:
     together: list[Step] = field(default_factory=list)
     preparation: dict[str, Reply] = field(default_factory=dict)
     """Replies, by op, to what a reopen does before it opens."""
+    aftermaths: list[Aftermath] = field(default_factory=list)
 
     def replies(self) -> Iterator[tuple[Op, Reply]]:
         """Each reply that the store gave in this step, with its op, but for those during approval."""

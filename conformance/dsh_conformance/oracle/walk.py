@@ -23,7 +23,8 @@ from dsh_conformance.oracle.rules import (
 )
 from dsh_conformance.oracle.rules.formats import Registry
 from dsh_conformance.oracle.rules.proposals import Proposals
-from dsh_conformance.oracle.rules.storage import crashes, damage, opening, two_writers
+from dsh_conformance.oracle.rules.storage import crashes, damage, full_disk, opening, two_writers
+from dsh_conformance.oracle.rules.storage.recovery import State
 from dsh_conformance.oracle.transcript import NoReply, Step
 from dsh_conformance.oracle.walk_together import judge_together
 from dsh_conformance.oracle.walk_write import judge_write
@@ -85,7 +86,11 @@ class _Walk:
             if step.call.get("close") and step.together:
                 callers.check_closed_meanwhile(judge.at(step.index), step, steps[position + 1])
                 return
+            before = State.of(judge) if step.aftermaths else None
             self._step(judge.at(step.index), step)
+            if before:
+                full_disk.check_trials(judge.at(step.index), step, before)
+                crashes.check_crash_points(judge.at(step.index), step, before)
             judge.trail.is_current = step.audit is not None
 
     def _step(self, judge: Judge, step: Step) -> None:

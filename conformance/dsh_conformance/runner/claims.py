@@ -72,8 +72,6 @@ class ClaimCheck:
             claimed.add("snapshots")
         if "concurrency" in claimed:
             claimed.add("together")
-        if not self._link.adapter.can_kill:
-            claimed.discard("restart")
         return sorted(claimed)
 
     def interleaves(self) -> bool:

@@ -6,6 +6,7 @@ import itertools
 import secrets
 import time
 from collections.abc import Sequence
+from contextlib import closing
 
 from dsh_adapters.base import Adapter, Breakdown, Message
 from dsh_adapters.wire import WIRE_VERSION
@@ -26,7 +27,7 @@ def _batch_size(call: WireCall) -> int:
 
 def weight(calls: Sequence[WireCall]) -> int:
     """About how many plain calls these are worth."""
-    nested = sum(len(call["calls"]) for call in calls if "calls" in call)
+    nested = sum(weight(call["calls"]) * call.get("times", 1) for call in calls if "calls" in call)
     return (
         len(calls) + nested + sum(_batch_size(call) for call in calls if "input" in call) // _INPUTS_PER_CALL
     )
@@ -41,9 +42,21 @@ class Link:
         """What the store's first calls were seen to need. Any call may be the first after a restart."""
         self.queues_writes = False
         """Whether the store is known to make a write wait for another's approval."""
+        self._killable: Link | None = self if adapter.can_kill else None
         self._ids = itertools.count(1)
         # Runs and xdist workers may share one server.
         self._prefix = f"s-{secrets.token_hex(5)}"
+
+    def killable(self) -> Link | None:
+        """A link on which the store can be killed. The first call may start a child process for it."""
+        if self._killable is None and (child := self.adapter.in_child_process()):
+            self._killable = Link(child, self.timeout)
+        return self._killable
+
+    def close(self) -> None:
+        with closing(self.adapter):
+            if self._killable and self._killable is not self:
+                self._killable.close()
 
     def new_store(self) -> str:
         return f"{self._prefix}-{next(self._ids)}"

@@ -13,7 +13,20 @@ from dsh_fixtures.cases import Call, Case, calls_during
 
 _SHOWN = 70
 _SHOWN_INPUTS = 3
-_TOLD_APART = ("op", "input", "write", "gate", "during", "watch", "expect", "save", "handle", "reuse")
+_TOLD_APART = (
+    "op",
+    "input",
+    "write",
+    "gate",
+    "during",
+    "watch",
+    "expect",
+    "save",
+    "handle",
+    "reuse",
+    "crash",
+    "diskFull",
+)
 
 
 def narrate(case: Case) -> list[str]:
@@ -29,6 +42,11 @@ def _lines(call: Call, limits: dict[Layer, int]) -> list[str]:
     op = call["op"]
     if op == "together":
         return _side_by_side(call, limits)
+    if op == "repeat":
+        return [
+            f"{call['times']} times, with {{n}} counting from 0000:",
+            *(_lines(each, limits)[0] for each in call["calls"]),
+        ]
     if op == "openAnother":
         return [f"open another store with the budgets {show(call['budgets'])}"]
     words = [f"{_who(call)}  {op}" if op in WRITES or "write" in call else op]
@@ -45,6 +63,10 @@ def _lines(call: Call, limits: dict[Layer, int]) -> list[str]:
         words.append("through a second provider")
     if "reuse" in call:
         words.append(f"and the caller changes the {'arguments' if call['reuse'] == 'input' else 'result'}")
+    if "diskFull" in call:
+        words.append("while the disk fills up")
+    elif "crash" in call:
+        words.append("with a crash at any point")
     if "save" in call:
         words.append(f"saved as {call['save']}")
     gate = call.get("gate", {"outcome": ALLOWED})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dsh_conformance.oracle.rules.host import may_never_approve
 from dsh_conformance.oracle.transcript import Condition, condition_of
-from dsh_fixtures.cases import Case, walk
+from dsh_fixtures.cases import Call, Case, walk
 
 _BY_OP = {
     "reopen": {"persistence"},
@@ -39,7 +39,11 @@ def needs(case: Case) -> set[str]:
         if "reuse" in call:
             needed.add("objects")
         if "damage" in call:
-            needed.add("damage")
+            needed |= {"damage", "folder"} if "how" in call["damage"] else {"damage"}
+        if "crash" in call:
+            needed |= {"persistence", "restart", "images"}
+        if "diskFull" in call:
+            needed |= {"persistence", "restart", "file-limit"}
         if call.get("handle"):
             needed.add("persistence")
         if "gate" in call and call["gate"].get("during"):
@@ -53,4 +57,21 @@ def condition_in(case: Case) -> Condition | None:
 
 
 def depends_on_timing(case: Case) -> bool:
-    return any(call["op"] in ("together", "kill") for call in case["calls"])
+    return any(call["op"] in ("together", "kill") for call in case["calls"]) or is_interrupted(case)
+
+
+def is_interrupted(case: Case) -> bool:
+    """Whether the suite moves a crash or a full disk through some of its calls."""
+    return any("crash" in call or "diskFull" in call for call in _with_repeated(case))
+
+
+def is_storage_case(case: Case) -> bool:
+    """Whether the suite has work to do between its calls."""
+    return any(
+        "times" in call or "crash" in call or "diskFull" in call or "how" in call.get("damage", ())
+        for call in case["calls"]
+    )
+
+
+def _with_repeated(case: Case) -> list[Call]:
+    return [each for call in case["calls"] for each in (call["calls"] if "times" in call else [call])]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dsh_adapters.base import Breakdown
 from dsh_conformance import calls
@@ -50,6 +50,8 @@ class Claims:
     """Capabilities and facilities."""
     may_infer: bool = False
     """The provider has declared none, so its behaviour may add to them."""
+    lacks: dict[str, str] = field(default_factory=dict)
+    """Why a facility is missing, where more is known than the usual reason."""
 
 
 def _stop(message: str) -> Stopped:

@@ -41,6 +41,8 @@ class CaseResult:
     by_chance: bool = False
     """Whether the outcome of the case depends on timing."""
     orders: list[tuple[int | None, list[int]]] = field(default_factory=list)
+    crash_points: int = 0
+    """How many copies of the store's files were opened and judged."""
     checksum: int = 0
     """Of the case, to tell whether two runs generated the same ones."""
 
@@ -78,6 +80,9 @@ def judged(script: Script, *, javascript: bool) -> CaseResult:
     result.violations = with_stacks(result.violations, script.steps)
     result.mismatch = script.cut_short or ("" if result.violations else _mismatch(script.steps))
     result.is_cut_short = bool(script.cut_short)
+    result.crash_points = sum(
+        each.cause == "crash" and bool(each.visit) for step in script.steps for each in step.aftermaths
+    )
     return result
 
 

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from typing import Any
 
 from dsh_conformance.oracle.transcript import AUDIT_EVERYTHING, Step, condition_of
-from dsh_conformance.runner.needs import condition_in
+from dsh_conformance.runner.link import weight
+from dsh_conformance.runner.needs import condition_in, is_storage_case
 from dsh_conformance.vocabulary import LAYERS, ROOMY_LIMIT, Json, Reply, WireCall, budgets_of
 from dsh_fixtures.cases import Call, Case, calls_during
 
 ROOMY = budgets_of(dict.fromkeys(LAYERS, ROOMY_LIMIT))
-_FOR_THE_RUNNER = ("expect", "watch", "save")
+_FOR_THE_RUNNER = ("expect", "watch", "save", "crash", "diskFull")
 _READS: dict[str, Call] = {
     "entries": {"op": "listEntries"},
     "budgets": {"op": "budgets"},
@@ -33,6 +35,7 @@ _CHANGE_NOTHING = frozenset(
 )
 # After these the oracle cannot tell what the store holds without looking.
 _ALWAYS_LISTED = frozenset({"query", "propose", "decide", "importEnvelope", "assemblePrompt"})
+_REPEATED_PER_MESSAGE = 50
 _CONVERSIONS = ("formats.adapt", "formats.export")
 
 
@@ -120,6 +123,7 @@ class Script:
         self.steps: list[Step] = []
         self.cut_short = ""
         """Why some calls were not made."""
+        self._rounds_end: str | None = None
         self._segment = Segment()
         self._two_writers = condition_in(case) == "two writers"
         self._second_is_open = False
@@ -135,6 +139,9 @@ class Script:
         self._open(Step(self._opening, None), watch=has_store)
         if any(call["op"].startswith("formats.") for call in calls):
             self._call({"op": "formats.list"}, None)
+        if is_storage_case(self.case):
+            # A case of several messages runs by itself.
+            yield self._take()
         saving: dict[str, Step] = {}
         for index, call in enumerate(calls):
             if saving and "$saved" in repr(call):
@@ -150,6 +157,8 @@ class Script:
                     break
             if call["op"] == "kill":
                 yield from self._kill(call, index)
+            elif call["op"] == "repeat":
+                yield from self._repeat(call, index)
             elif call["op"] == "openAnother":
                 yield from self._open_another(call, index)
             else:
@@ -162,6 +171,26 @@ class Script:
             self._segment.is_for_another_store = True
             self._segment.add({"op": "destroy"}, self.steps[-1], "")
         self._segment.is_last = True
+        yield self._take()
+
+    def end_rounds(self, why: str) -> None:
+        """Leave out the further rounds of a `repeat`. With a reason, the case counts as cut short."""
+        self._rounds_end = why
+
+    def _repeat(self, call: Call, index: int) -> Generator[Segment, None, None]:
+        self._rounds_end, template = None, json.dumps(call["calls"])
+        for number in range(call["times"]):
+            if self._rounds_end is not None:
+                if self._rounds_end:
+                    self.cut_short = f"call {index + 1} ended after {number} rounds: {self._rounds_end}"
+                break
+            for each in json.loads(template.replace("{n}", f"{number:04}")):
+                each.setdefault("watch", False)
+                self._call(each, index)
+            if weight(self._segment.calls) >= _REPEATED_PER_MESSAGE:
+                yield self._take()
+        for read in _READS.values():
+            self._plain(Step(read, index))
         yield self._take()
 
     def _take(self) -> Segment:

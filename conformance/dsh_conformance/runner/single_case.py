@@ -8,9 +8,11 @@ from dsh_adapters.base import Breakdown
 from dsh_conformance.oracle.transcript import NoReply
 from dsh_conformance.runner.control import controlled
 from dsh_conformance.runner.link import Link
-from dsh_conformance.runner.needs import condition_in
+from dsh_conformance.runner.needs import condition_in, is_storage_case, needs
 from dsh_conformance.runner.results import CaseResult, judged, unanswered, with_passing_breakdown
 from dsh_conformance.runner.script import Script, Segment
+from dsh_conformance.runner.storage.carrier import Carrier
+from dsh_conformance.runner.storage.search import searched
 from dsh_conformance.vocabulary import Reply
 from dsh_fixtures.cases import Case
 
@@ -21,13 +23,16 @@ def run_case(link: Link, case: Case, *, javascript: bool, call_by_call: bool = F
     def run(each: Case) -> CaseResult:
         return play(link, each, javascript=javascript, call_by_call=call_by_call)[1]
 
-    return controlled(run(case), run)
+    return controlled(searched(case, run), run)
 
 
 def play(
     link: Link, case: Case, *, javascript: bool, call_by_call: bool = False
 ) -> tuple[Script, CaseResult]:
+    if "restart" in needs(case):
+        link = link.killable() or link
     script, store = Script(case, link.barrier_wait_ms), link.new_store()
+    carrier = Carrier(link, store, script) if is_storage_case(case) else None
     for segment in script.segments():
         if segment.kill_after_ms is not None:
             link.kill_during(store, segment.calls, segment.kill_after_ms)
@@ -36,7 +41,10 @@ def play(
         started = time.monotonic()
         try:
             for calls in ([call] for call in segment.calls) if call_by_call else [segment.calls]:
-                replies += link.exchange(f"{store}-b" if segment.is_for_another_store else store, calls)
+                if carrier and not segment.is_for_another_store:
+                    replies += carrier.exchange(calls, segment.slots[len(replies) :][: len(calls)])
+                else:
+                    replies += link.exchange(f"{store}-b" if segment.is_for_another_store else store, calls)
         except Breakdown as breakdown:
             waited = time.monotonic() - started
             link.adapter.restart()
@@ -49,6 +57,8 @@ def play(
                 return script, again
             return script, with_passing_breakdown(again, case, breakdown, event)
         segment.record(replies)
+    if carrier:
+        carrier.finish()
     return script, judged(script, javascript=javascript)
 
 

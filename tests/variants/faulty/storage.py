@@ -155,3 +155,13 @@ class ForgetsVersionsOnClose(Variant):
         for entry in self.list_entries():
             self.database.update(entry | {"version": min(entry["version"], 2)})
         super().close()
+
+
+@breaks("store.disk-full")
+class CommitsBeforeAuditing(Variant):
+    """A write whose rows cannot be saved fails, though its change stays."""
+
+    def audit_change(self, change, writer):
+        self.database.run("COMMIT")
+        self.database.run("BEGIN IMMEDIATE")
+        super().audit_change(change, writer)

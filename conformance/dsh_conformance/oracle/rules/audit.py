@@ -110,7 +110,7 @@ def _rows_for(judge: Judge, written: Written, entry: Entry, rows: list[Row], new
     ]
     if not right:
         expected = f"a row with the entry's id, an outcome and {show(wanted)}"
-        judge.fail(written.clause, expected, rows[0] if rows else _actions(new))
+        judge.fail(written.clause, expected, rows[0] if rows else partial(_actions, new))
         return right
     is_alone = op in _WITH_ONE_ROW and len(judge.trail.unread.written) == 1
     repeated = is_alone and len({row["outcome"] for row in right}) < len(right)

@@ -5,19 +5,36 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
+from dsh_conformance.oracle.aftermath import Visit
 from dsh_conformance.oracle.judgement import Judge, LostTrack
 from dsh_conformance.oracle.model.store import Model, Unlisted
 from dsh_conformance.oracle.rules import audit
 from dsh_conformance.oracle.rules.storage.opening import entries_found_again
+from dsh_conformance.oracle.rules.storage.recovery import Clauses, Recovery, State
 from dsh_conformance.oracle.simulation import simulate
 from dsh_conformance.oracle.transcript import NoReply, Step
-from dsh_conformance.oracle.wording import Phrase, difference, show
+from dsh_conformance.oracle.wording import Phrase, difference, outcome_of, show
 from dsh_conformance.vocabulary import CORE_WRITES, Entry
 from dsh_fixtures.cases import Call, calls_during
 from dsh_fixtures.clause_ids import ClauseId
 from dsh_fixtures.ledger import CLAUSES
 
+CLAUSES_OF_A_CRASH = Clauses("store.crash", "store.crash-audit", "store.crash-audit")
 _Contents = Counter[tuple[str, str, str]]
+
+
+def check_crash_points(judge: Judge, step: Step, before: State) -> None:
+    """Each aftermath is what a kill at one moment of this call would have left."""
+    for aftermath in step.aftermaths:
+        visit = aftermath.visit
+        if aftermath.cause != "crash" or visit is None:
+            continue
+        # Opening and closing are no writes, and the protocol is silent on a lock that they leave half made.
+        opening = outcome_of(visit.opened) if isinstance(visit, Visit) else "success"
+        if step.call["op"] == "reopen" and opening not in ("success", "STORE_CORRUPT"):
+            continue
+        Recovery(judge, before, aftermath, CLAUSES_OF_A_CRASH).check()
+        judge.test("store.crash")
 
 
 def check_after_kill(judge: Judge, step: Step) -> None:

@@ -33,7 +33,7 @@ def check_spoiled(judge: Judge, steps: list[Step]) -> None:
     for op, reply in steps[0].preparation.items():
         if op != "close" and not shapes.succeeded(judge, op, reply, reason.clause):
             return
-    has_refused = False
+    has_refused, is_cut = False, call.get("damage", {}).get("how") == "cut"
     for step, op, reply in ((each, *answer) for each in steps for answer in each.replies()):
         here = judge.at(step.index)
         if op == "reopen" and has_refused:
@@ -49,7 +49,8 @@ def check_spoiled(judge: Judge, steps: list[Step]) -> None:
                     return
         elif op in READS:
             read: Call = step.call if op == "query" else {"op": op}
-            if reason.code == _NEWER.code or not _is_true(judge, read, reply["result"]):
+            is_right = _is_earlier if is_cut else _is_true
+            if reason.code == _NEWER.code or not is_right(judge, read, reply["result"]):
                 judge.judgement.codes.add((reason.code, "success"))
                 here.fail(reason.clause, reason.expectation, Phrase(f"{op} answered {_summary(reply)}"))
                 return
@@ -66,6 +67,19 @@ def check_spoiled(judge: Judge, steps: list[Step]) -> None:
 def _summary(reply: Reply) -> str:
     found = member(reply["result"], "entries") or reply["result"]
     return f"with {len(found)} items" if isinstance(found, list) else "as if all were well"
+
+
+def _is_earlier(judge: Judge, call: Call, result: object) -> bool:
+    """A log that is cut short looks like one that a kill left, so it may lose its end, though not its all."""
+    if call["op"] != "listEntries":
+        return True
+    texts = [member(entry, "text") for entry in result] if isinstance(result, list) else []
+    stored = [entry["text"] for entry in judge.model.entries.values()]
+    # An earlier state may hold entries that have since been changed or removed.
+    has_only_grown = len(judge.model.used_ids) == len(stored) and all(
+        entry["version"] == 1 for entry in judge.model.entries.values()
+    )
+    return not has_only_grown or (bool(texts or not stored) and all(text in stored for text in texts))
 
 
 def _is_true(judge: Judge, call: Call, result: object) -> bool:

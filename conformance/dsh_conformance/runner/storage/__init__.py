@@ -1,0 +1,1 @@
+"""What the suite does to the processes and files of a store, beside sending it calls."""
