@@ -21,6 +21,7 @@ from dsh_conformance.runner.storage.watcher import Watched, Watcher
 from dsh_conformance.vocabulary import Reply, WireCall, budgets_of, limits_of
 
 _ROOM_FOR_FURTHER_WRITES = 100
+_TIMEOUTS_PER_CASE = 3
 _SLOWDOWN = 10
 _FILES_NAMED = 3
 _READS = ("entries", "budgets", "audit")
@@ -41,7 +42,7 @@ class Carrier:
         self._trials: list[tuple[Step, Trials, list[int]]] = []
         self._made: list[WireCall] = []
         """The calls so far, without the runner's reads."""
-        self._deadline = time.monotonic() + link.timeout + link.warm_up_seconds
+        self._deadline = time.monotonic() + _TIMEOUTS_PER_CASE * link.timeout + link.warm_up_seconds
 
     @property
     def _files(self) -> StoreFiles:
@@ -51,10 +52,14 @@ class Carrier:
 
     def exchange(self, calls: Sequence[WireCall], slots: Sequence[tuple[Step, str]]) -> list[Reply]:
         replies: list[Reply] = []
+        started = time.monotonic()
         try:
             for position, (call, (step, slot)) in enumerate(zip(calls, slots, strict=True)):
-                is_watched = slot not in _READS and ("crash" in step.call or "diskFull" in step.call)
-                if is_watched or (call["op"] == "damage" and "how" in call):
+                if call["op"] == "damage":
+                    is_special = "how" in call
+                else:
+                    is_special = slot not in _READS and ("crash" in step.call or "diskFull" in step.call)
+                if is_special:
                     replies += self._plain(calls[len(replies) : position])
                     replies.append(self._damage(call) if call["op"] == "damage" else self._watch(call, step))
                 if slot not in _READS and call["op"] != "damage":
@@ -62,7 +67,7 @@ class Carrier:
             replies += self._plain(calls[len(replies) :])
         finally:
             self._release()
-        self._keep_pace(calls)
+        self._keep_pace(calls, started)
         return replies
 
     def finish(self) -> None:
@@ -88,12 +93,13 @@ class Carrier:
         if self._watcher:
             self._watcher.release()
 
-    def _keep_pace(self, calls: Sequence[WireCall]) -> None:
+    def _keep_pace(self, calls: Sequence[WireCall], started: float) -> None:
         """A store whose calls slow down as it grows is legal, and must not run into a time limit."""
-        self._deadline += _SLOWDOWN * weight(calls) * self._link.seconds_per_call
+        link, now, load = self._link, time.monotonic(), weight(calls)
+        self._deadline += _SLOWDOWN * load * link.seconds_per_call
         if self._novelty.is_pointless:
             self._script.end_rounds("")
-        elif time.monotonic() > self._deadline:
+        elif now > self._deadline or now - started > link.time_limit(calls, load) / 2:
             self._script.end_rounds("the store grew too slow")
 
     def _watch(self, call: WireCall, step: Step) -> Reply:

@@ -87,7 +87,10 @@ class Visitor:
             if not suspects:
                 return
             self._visit_each(suspects, in_new_process=True)
-            if not set(failing()).isdisjoint(point.aftermath for point in suspects) and not doubted():
+            is_confirmed = not set(failing()).isdisjoint(point.aftermath for point in suspects)
+            visits = [point.aftermath.visit for point in points]
+            is_over = all(visits) or any(isinstance(visit, str) for visit in visits)
+            if is_confirmed and is_over and not doubted():
                 return
         rest = [point for point in points if not point.had_new_process]
         for point in rest:

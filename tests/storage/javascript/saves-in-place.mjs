@@ -1,0 +1,4 @@
+import { writeFileSync } from 'node:fs'
+import { savingWith } from './kit.mjs'
+
+export const makeProvider = savingWith(writeFileSync)
