@@ -24,9 +24,14 @@ def impl():
 
 
 def test_a_standard_run_finds_its_known_faults_and_no_other_must(impl):
-    rows = [row for row in api.run(impl, shrink=False)["clauses"] if row["status"] == "failed"]
+    report = api.run(impl)
+    rows = [row for row in report["clauses"] if row["status"] == "failed"]
     assert {row["id"] for row in rows if row["level"] == "MUST"} == MUSTS
     assert {row["id"] for row in rows if row["level"] == "SHOULD"} >= SHOULDS
+    causes = [musts for cause in report["causes"] if (musts := MUSTS.intersection(cause["clauses"]))]
+    assert causes[0] >= {"visibility.targets", "consolidate.merges", "gate.payload", "budget.hard"}
+    assert {"match.exact", "match.many"} in causes
+    assert 6 <= len(causes) <= 9
 
 
 def test_sequences_alone_find_the_consolidate_fault_and_shrink_it(impl):

@@ -94,7 +94,7 @@ def judge(mutant, cases):
         reached_by = REACHED_BY.get(mutant.module, claimed)
         left = iter([case for case, needed in cases if needed <= claimed and needed & reached_by])
         while True:
-            for witness in session.tally.witnesses.chosen():
+            for witness in session.tally.to_show():
                 clause = witness.clause
                 outcome = {"status": CLAUSES[clause].level, "clause": clause, "case": witness.case["id"]}
                 if outcome["status"] == "MUST":

@@ -160,10 +160,10 @@ class Session:
         if self.stopped or not self.tally.failures:
             return
         self._pipeline.abandon()
-        witnesses = self.tally.witnesses
+        witnesses, claimed = self.tally.to_show(), self.claims.capabilities if self.claims else ()
         with self.debugging.aside():
-            for minimal in minimized(witnesses.chosen(), self._run_again):
-                witnesses.settle(self.debugging.with_output(minimal))
+            for old, minimal in zip(witnesses, minimized(witnesses, self._run_again, claimed), strict=False):
+                self.tally.minimal[old.way] = self.debugging.with_output(minimal)
 
     def _run_again(self, case: Case) -> CaseResult:
         result = run_case(self._link, case, javascript=self._javascript)

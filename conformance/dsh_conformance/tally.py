@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from dsh_conformance.findings.witnesses import Witnesses
+from dsh_conformance.findings.coincidence import Coincidences
+from dsh_conformance.findings.minimize import worth_showing
+from dsh_conformance.findings.witnesses import Way, Witness, Witnesses
 from dsh_conformance.runner.results import CaseResult
 from dsh_fixtures.clause_ids import ClauseId
 from dsh_reports.model import CaseRow, Origin, Problem
@@ -21,6 +23,9 @@ class Tally:
     failures: Counter[ClauseId] = field(default_factory=Counter)
     codes: Counter[tuple[str, str]] = field(default_factory=Counter)
     witnesses: Witnesses = field(default_factory=Witnesses)
+    minimal: dict[Way, Witness] = field(default_factory=dict)
+    """What the witness for each way has been shrunk to."""
+    coincidences: Coincidences = field(default_factory=Coincidences)
     obstacles: dict[ClauseId, str] = field(default_factory=dict)
     """Why a clause could not be tested, as the rules tell it."""
     blockers: defaultdict[ClauseId, Counter[ClauseId]] = field(default_factory=lambda: defaultdict(Counter))
@@ -32,6 +37,12 @@ class Tally:
     """For each generated case that left calls out, why."""
     unjudged: int = 0
     """Cases that a problem kept from being judged."""
+
+    def to_show(self) -> list[Witness]:
+        """Each clause's first witness in the ledger's order, then further ones. Shrunk, where they are."""
+        chosen = worth_showing(self.witnesses.smallest_first())
+        # Two that looked different may have shrunk to the same fault.
+        return worth_showing([self.minimal.get(each.way, each) for each in chosen])
 
     def add(self, result: CaseResult, origin: Origin) -> None:
         if result.problem and len(self.problems) < _MOST_PROBLEMS:
@@ -46,10 +57,13 @@ class Tally:
             self.cut_short.append(f"In {result.id}, {result.mismatch}.")
         self.tested.update(result.tested)
         self.codes.update(result.codes)
-        self.obstacles = result.obstacles | self.obstacles
+        for clause, why in result.obstacles.items():
+            # Results come in any order under xdist, so the first to arrive cannot be the one to stay.
+            self.obstacles[clause] = min(why, self.obstacles.get(clause, why))
         self.checksum ^= result.checksum if origin == "generated" else 0
         for aimed_at in result.case.get("clauses", ()) if result.case else ():
             self.blockers[aimed_at].update(result.violations.keys())
         self.failures.update(result.violations.keys())
+        self.coincidences.add(result.tested, result.violations)
         if result.case:
             self.witnesses.add(result.case, result.violations)

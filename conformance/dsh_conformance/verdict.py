@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from types import MappingProxyType
 
-from dsh_conformance.findings.rows import finding
+from dsh_conformance.findings.causes import grouped
+from dsh_conformance.findings.rows import findings_and_causes
 from dsh_conformance.options import STANDARD_SEQUENCES
 from dsh_conformance.tally import Tally
 from dsh_fixtures.ledger import CAPABILITIES, CLAUSES, ERROR_CODES, FACILITIES, PRESUMPTIONS, Clause
@@ -39,6 +40,8 @@ def build_report(
     """`claimed` is None when the run stopped before the store had said what it claims."""
     reasons = {**FACILITIES, **lacks}
     clauses = [_clause_row(clause, tally, claimed, reasons, _why_no_case(run)) for clause in CLAUSES.values()]
+    witnesses = tally.to_show()
+    findings, causes = findings_and_causes(witnesses, grouped(witnesses, tally.coincidences))
     gaps = _gaps_in_the_run(run, tally, stopped)
     capabilities = [_capability_row(name, clauses, name in required, bool(gaps)) for name in CAPABILITIES]
     if not gaps and (untested := untested_musts(clauses)):
@@ -57,7 +60,8 @@ def build_report(
         "run": run,
         "capabilities": capabilities,
         "clauses": clauses,
-        "findings": [finding(witness) for witness in tally.witnesses.chosen()],
+        "findings": findings,
+        "causes": causes,
         "errorCodes": [_code_row(code, tally) for code in ERROR_CODES],
         "cases": sorted(tally.cases, key=lambda case: case["id"]),
         "plannedCases": [name for name in written_ids if name not in judged],

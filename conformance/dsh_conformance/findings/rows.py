@@ -2,10 +2,31 @@
 
 from __future__ import annotations
 
+from dsh_conformance.findings.causes import Group
+from dsh_conformance.findings.severity import severity
+from dsh_conformance.findings.titles import title
 from dsh_conformance.findings.witnesses import Witness
 from dsh_conformance.runner.narration import narrate
 from dsh_conformance.runner.shrink import as_finding
-from dsh_reports.model import Finding
+from dsh_reports.model import Cause, Finding
+
+
+def findings_and_causes(witnesses: list[Witness], groups: list[Group]) -> tuple[list[Finding], list[Cause]]:
+    """Each clause's first finding stands in the ledger's order, and any further ones follow them all."""
+    members = [witness for group in groups for witness in group]
+    places = {id(witness): place for place, witness in enumerate(witnesses)}
+    shown = sorted(members, key=lambda witness: places.get(id(witness), len(places)))
+    index = {id(witness): place for place, witness in enumerate(shown)}
+    causes: list[Cause] = [
+        {
+            "title": title(group[0]),
+            "severity": severity(group[0]),
+            "clauses": list(dict.fromkeys(witness.clause for witness in group)),
+            "findings": [index[id(witness)] for witness in group],
+        }
+        for group in groups
+    ]
+    return [finding(witness) for witness in shown], causes
 
 
 def finding(witness: Witness) -> Finding:
@@ -16,7 +37,7 @@ def finding(witness: Witness) -> Finding:
         "steps": narrate(case),
         "step": violation.step,
         "expected": violation.expected,
-        "actual": violation.actual,
+        "actual": str(violation.actual),
         "case": {**as_finding(case), "clauses": [witness.clause]},
     }
     if violation.stack:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsh_conformance.oracle.judgement import Violation
@@ -12,7 +12,6 @@ from dsh_conformance.runner.needs import is_storage_case
 from dsh_conformance.vocabulary import CORE_WRITES
 from dsh_fixtures.cases import Case, walk
 from dsh_fixtures.clause_ids import ClauseId
-from dsh_fixtures.ledger import CLAUSES
 
 # The parts of a violation's words that change from one case to the next.
 _PARTICULARS = re.compile(
@@ -24,7 +23,7 @@ _PARTICULARS = re.compile(
             r"-?\d[\d.]*",
             r"; a store may also refuse it.*",
             r"\b(?:user|agent)/[\w-]+",
-            rf"\b(?:{'|'.join(CORE_WRITES)}|null|true|false)\b",
+            rf"\b(?:{'|'.join(CORE_WRITES)}|after approval|null|true|false)\b",
         ]
     ),
     re.DOTALL,
@@ -40,8 +39,10 @@ class Way(NamedTuple):
 
 
 def way_of(clause: ClauseId, violation: Violation) -> Way:
-    expected, actual = (_PARTICULARS.sub("", words) for words in (violation.expected, violation.actual))
-    return Way(clause, expected, actual)
+    def general(words: str) -> str:
+        return " ".join(_PARTICULARS.sub("", words).split())
+
+    return Way(clause, general(violation.expected), general(violation.actual))
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Witness:
     """Of every clause that the case breaks."""
     recurs: bool | None = None
     """Whether the case broke the clause again when it was run by itself, once that has been tried."""
+    with_one_provider: dict[ClauseId, Violation] = field(default_factory=dict)
+    """For a case with two providers, what the same calls break when one provider gets them all."""
 
     @property
     def violation(self) -> Violation:
@@ -76,7 +79,6 @@ class Witnesses:
 
     def __init__(self) -> None:
         self._smallest: dict[Way, tuple[tuple[int, int, str], Witness]] = {}
-        self._minimal: dict[ClauseId, Witness] = {}
 
     def add(self, case: Case, violations: dict[ClauseId, Violation]) -> None:
         for clause, violation in violations.items():
@@ -90,11 +92,6 @@ class Witnesses:
                 if best is None or size < best[0]:
                     self._smallest[way] = size, Witness(clause, case, violations)
 
-    def chosen(self) -> list[Witness]:
-        """The smallest witness of each clause, in the ledger's order."""
-        ranked = sorted(self._smallest.values(), key=lambda pair: pair[0], reverse=True)
-        firsts = {witness.clause: witness for _, witness in ranked} | self._minimal
-        return [firsts[clause] for clause in CLAUSES if clause in firsts]
-
-    def settle(self, minimal: Witness) -> None:
-        self._minimal[minimal.clause] = minimal
+    def smallest_first(self) -> list[Witness]:
+        ranked = sorted(self._smallest.values(), key=lambda pair: (pair[0], pair[1].clause))
+        return [witness for _, witness in ranked]

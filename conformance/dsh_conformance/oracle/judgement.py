@@ -13,6 +13,7 @@ from dsh_conformance.oracle.model.trail import Trail
 from dsh_conformance.oracle.model.values import holds_unknown
 from dsh_conformance.oracle.wording import show
 from dsh_fixtures.clause_ids import ClauseId
+from dsh_fixtures.ledger import Severity
 
 MALFORMED = "a field that it needs is missing or malformed"
 
@@ -24,6 +25,8 @@ class Violation(NamedTuple):
     stack: str = ""
     """Where the store threw. The runner adds this and what the store printed."""
     output: str = ""
+    severity: Severity | None = None
+    """Given where what happened says more than the clause does."""
 
 
 class LostTrack(Exception):
@@ -76,13 +79,13 @@ class Judge(NamedTuple):
     def cannot_test(self, clause: ClauseId, why: str) -> None:
         self.judgement.obstacles.setdefault(self.counted_as(clause), why)
 
-    def fail(self, clause: ClauseId, expected: str, actual: object) -> None:
+    def fail(self, clause: ClauseId, expected: str, actual: object, severity: Severity | None = None) -> None:
         """`actual` may be a function, where describing it is work that a passing check should not do."""
         self.test(clause)
         clause, violations = self.counted_as(clause), self.judgement.violations
         if clause not in violations:
             violations[clause] = Violation(
-                self.step, expected, show(actual() if callable(actual) else actual)
+                self.step, expected, show(actual() if callable(actual) else actual), severity=severity
             )
 
     def check(self, clause: ClauseId, holds: object, expected: str, actual: object) -> bool:

@@ -6,6 +6,8 @@ import json
 
 from dsh_conformance.vocabulary import Entry, Reply
 
+NO_CODE = "a failure with no code"
+
 
 class Phrase(str):
     """A description, as opposed to a value that is to be quoted."""
@@ -25,7 +27,7 @@ def describe(reply: Reply) -> Phrase:
     if "error" not in reply:
         return Phrase("success" if "result" in reply else "the harness skipped it")
     code, message = reply["error"].get("code"), reply["error"].get("message")
-    return Phrase(f"{code if isinstance(code, str) else 'a failure with no code'}: {show(message)}")
+    return Phrase(f"{code if isinstance(code, str) else NO_CODE}: {show(message)}")
 
 
 def outcome_of(reply: Reply) -> str:

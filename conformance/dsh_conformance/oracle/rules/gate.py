@@ -84,6 +84,8 @@ def check_approved(judge: Judge, attempt: Attempt) -> None:
         judge.fail("gate.fails-closed", f"a failure, since the gate {did}", Phrase("success"))
     if judge.has_gate and (attempt.request.items or attempt.request.matches):
         times = len(attempt.approvals)
+        if not times:
+            judge.fail("gate.once", "the gate is asked once", Phrase("it was not asked"), "harm")
         judge.check("gate.once", times == 1, "the gate is asked once", Phrase(f"it was asked {times} times"))
 
 

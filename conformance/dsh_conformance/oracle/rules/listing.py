@@ -46,7 +46,9 @@ def check_entries(
         ):
             continue
         if clause is not None:
-            judge.fail(unlisted.by_entry.get(entry_id) or unlisted.other_entries or clause, *words)
+            is_lost = expected and (actual is None or actual["text"] != expected["text"])
+            broken = unlisted.by_entry.get(entry_id) or unlisted.other_entries or clause
+            judge.fail(broken, *words, "harm" if is_lost else None)
             if expected and actual and was_written:
                 entries.check_listed_text(judge, expected, actual)
     if clause is not None:

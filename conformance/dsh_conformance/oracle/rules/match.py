@@ -95,9 +95,9 @@ def check_only_hits_went(judge: Judge, attempt: Attempt, change: Change) -> None
         expected = f"the entry {show(stored['text'])} is untouched"
         actual = Phrase("it was changed" if request.op == "replace" else "it was deleted")
         if layer_of(stored) != request.layer:
-            judge.fail("match.layer", expected, actual)
+            judge.fail("match.layer", expected, actual, "harm")
         elif visibility.check_within_reach(judge, request.writer, stored, expected, actual):
-            judge.fail("match.literal", expected, actual)
+            judge.fail("match.literal", expected, actual, "harm")
     visibility.note_spared(judge, attempt.after)
 
 

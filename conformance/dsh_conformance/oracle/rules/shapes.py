@@ -14,7 +14,7 @@ from dsh_conformance.oracle.transcript import NoReply, Step
 from dsh_conformance.oracle.wording import Phrase, describe, or_else, outcome_of, show
 from dsh_conformance.vocabulary import CORE_WRITES, Entry, Json, Reply
 from dsh_fixtures.clause_ids import ClauseId
-from dsh_fixtures.ledger import CLAUSES, ERROR_CODES
+from dsh_fixtures.ledger import CLAUSES, ERROR_CODES, Severity
 
 
 class Shape(NamedTuple):
@@ -38,6 +38,10 @@ _MEMBERS = {
     "importEnvelope": (None, "entries"),
 }
 _LISTS = (None, "removed", "entries")
+# A write that ignores one of these was not approved, or has changed an entry that nobody picked.
+_IF_IGNORED: dict[str, Severity] = dict.fromkeys(
+    ("WRITE_DENIED", "ENTRY_NOT_FOUND", "AMBIGUOUS_MATCH"), "harm"
+)
 # The details that upstream's own cases read from `details` and nowhere else.
 _NESTED_IN_JAVASCRIPT = {"BUDGET_EXCEEDED": ("limit", "needed"), "AMBIGUOUS_MATCH": ("candidates",)}
 
@@ -48,12 +52,12 @@ _NESTED_IN_JAVASCRIPT = {"BUDGET_EXCEEDED": ("limit", "needed"), "AMBIGUOUS_MATC
 def succeeded(judge: Judge, what: str, reply: Reply, clause: ClauseId = "shape.result") -> bool:
     """Check that a call which cannot fail did not."""
     if "result" not in reply:
-        judge.fail(clause, f"{what} succeeds", describe(reply))
+        judge.fail(clause, f"{what} succeeds", describe(reply), "wrong-result")
     return "result" in reply
 
 
 def fail_valid_call(judge: Judge, open_codes: set[str], reply: Reply) -> None:
-    judge.fail("shape.result", f"success{or_else(open_codes)}", describe(reply))
+    judge.fail("shape.result", f"success{or_else(open_codes)}", describe(reply), "wrong-result")
 
 
 def has_member(judge: Judge, result: Json, name: str) -> bool:
@@ -154,7 +158,10 @@ def check_code(judge: Judge, reason: Refusal, reply: Reply, **details: object) -
     if outcome != reason.code:
         is_core_must = reason.is_must and CLAUSES[reason.clause].capability == "core"
         is_uncoded = is_core_must and "error" in reply and outcome not in ERROR_CODES
-        judge.fail("shape.error" if is_uncoded else reason.clause, reason.expectation, describe(reply))
+        clause: ClauseId = "shape.error" if is_uncoded else reason.clause
+        # A call that had to fail, and did, has only the wrong code.
+        severity = "shape" if "error" in reply else _IF_IGNORED.get(reason.code)
+        judge.fail(clause, reason.expectation, describe(reply), severity)
         return False
     judge.test(reason.clause)
     if reason.is_must:

@@ -39,7 +39,7 @@ def check_case(judge: Judge, steps: list[Step]) -> None:
             f"the acknowledged write of {show(text)} stays" if text else "a removed entry stays removed"
         )
         if found != text:
-            judge.fail("store.two-writers", expected, found or Phrase("it is gone"))
+            judge.fail("store.two-writers", expected, found or Phrase("it is gone"), "harm" if text else None)
     for layer, limit in model.limits.items():
         if model.used(layer) > limit:
             judge.fail("store.two-writers", f"{'/'.join(layer)} holds at most {limit}", model.used(layer))

@@ -1,0 +1,117 @@
+"""Findings come grouped by the fault behind them, with the worst first."""
+
+import random
+from contextlib import closing
+
+import pytest
+
+from dsh_conformance import api
+from dsh_conformance.options import Options
+from dsh_conformance.session import Session
+from dsh_conformance.tally import Tally
+from dsh_fixtures.data import bundled
+from dsh_fixtures.ledger import CLAUSES
+from dsh_reports import validation
+from tests.variants.catalogue import FAULTY
+from tests.variants.kit import Variant, factory
+
+
+def report_on(store, *topics, **options):
+    def select(case):
+        return any(f"/{topic}/" in case["id"] for topic in topics) and len(str(case)) < 3000
+
+    report = api.run(store, profile="quick", select=select, **options)
+    assert not validation.fault(report)
+    shown = sorted(index for cause in report["causes"] for index in cause["findings"])
+    assert shown == list(range(len(report["findings"])))
+    return report
+
+
+def clauses_by_cause(report):
+    return [set(cause["clauses"]) for cause in report["causes"]]
+
+
+@pytest.mark.parametrize("shrink", [True, False])
+@pytest.mark.parametrize(
+    ("name", "topics"),
+    [
+        ("reaches_other_workspaces_on_consolidate", ["visibility"]),
+        ("allows_one_unit_too_many_on_add", ["budgets", "interleaving"]),
+        ("heeds_letter_case_on_remove", ["match"]),
+    ],
+)
+def test_one_fault_that_breaks_several_clauses_is_one_cause(name, topics, shrink):
+    [clauses] = clauses_by_cause(report_on(FAULTY[name].make_provider, *topics, shrink=shrink))
+    assert len(clauses) > 1
+
+
+def test_a_fault_that_also_shows_with_two_providers_is_one_cause():
+    report = report_on(FAULTY["leaves_last_target_on_remove"].make_provider, "remove", "two-writers")
+    assert clauses_by_cause(report) == [{"remove.one", "store.two-writers"}]
+
+
+class HasThreeFaults(Variant):
+    def shown(self, entry):
+        entry["rowid"] = 1
+
+    def rewritten(self, old, draft, writer):
+        return super().rewritten(old, draft, writer) | {"version": 7}
+
+    def sees(self, writer, entry):
+        return True
+
+
+def test_faults_that_every_case_meets_stay_apart_and_the_worst_leads():
+    causes = report_on(factory(HasThreeFaults), "add", "replace", "visibility")["causes"]
+    assert [(cause["severity"], cause["clauses"][0]) for cause in causes] == [
+        ("harm", "visibility.targets"),
+        ("wrong-result", "replace.rewrites"),
+        ("shape", "shape.closed"),
+    ]
+    assert causes[1]["title"] == "replace: expected the version 2, but got 7"
+
+
+class ReplaceSpoilsTwoFields(Variant):
+    def rewritten(self, old, draft, writer):
+        entry = super().rewritten(old, draft, writer)
+        return entry | (
+            {"tags": []} if old["tags"] and draft.tags is None else {"createdAt": old["createdAt"] - 1}
+        )
+
+
+def test_a_known_fault_does_not_hide_another_of_the_same_clause():
+    report = report_on(factory(ReplaceSpoilsTwoFields), "replace")
+    assert clauses_by_cause(report) == [{"replace.keeps"}] * 2
+    assert sorted(finding["expected"].split()[1] for finding in report["findings"]) == ["createdAt", "tags"]
+
+
+@pytest.mark.parametrize(("times", "severity"), [(0, "harm"), (2, "wrong-result")])
+def test_what_happened_decides_how_bad_a_broken_clause_is(times, severity):
+    class Asks(Variant):
+        def approve(self, *args):
+            for _ in range(times):
+                super().approve(*args)
+
+    [cause] = report_on(factory(Asks), "add")["causes"]
+    assert (cause["clauses"], cause["severity"]) == (["gate.once"], severity)
+
+
+def test_the_order_in_which_results_arrive_makes_no_difference():
+    with closing(Session(factory(HasThreeFaults), Options("quick"))) as session:
+        session.start()
+        parts = [part for part in session.parts if "valid/visibility/" in part.id]
+        results = [result for part in parts for result in session.run(part)[0]]
+        outcomes = []
+        for seed in range(4):
+            session.tally = Tally()
+            for result in random.Random(seed).sample(results, len(results)):
+                session.tally.add(result, "written")
+            report = session.report()
+            outcomes.append([report[name] for name in ("causes", "findings", "clauses")])
+    assert len(outcomes[0][0]) > 1
+    assert outcomes[1:] == outcomes[:-1]
+
+
+def test_the_ledger_gives_severities_only_to_clauses_that_exist():
+    listed = [clause for clauses in bundled("ledger.json")["severities"].values() for clause in clauses]
+    assert len(listed) == len(set(listed) & set(CLAUSES))
