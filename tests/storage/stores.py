@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -221,6 +222,11 @@ class SavesInPlaceOnClose(Renames):
         self.path.write_bytes(self.everything())
 
 
+class SavesThroughACommand(Renames):
+    def save(self, change):
+        subprocess.run(["tee", self.path], input=self.everything(), stdout=subprocess.DEVNULL, check=True)
+
+
 class ChangesMemoryFirst(Renames):
     def take_back(self, entries, rows):
         pass
@@ -284,6 +290,7 @@ FAULTY = {
     "SavesInPlace": ("store.crash", "crash/1-0"),
     "RemovesBeforeRenaming": ("store.crash", "crash/1-0"),
     "SavesInPlaceOnClose": ("store.crash", "crash/1-0"),
+    "SavesThroughACommand": ("store.crash", "crash/1-0"),
     "CompactsInPlace": ("store.crash", "crash/long-run"),
     "AppendsToTornTail": ("store.crash", "disk-full/1-0-add"),
     "ChangesMemoryFirst": ("store.disk-full", "disk-full/1-0-remove"),

@@ -32,7 +32,7 @@ class ProcessControl:
         self._leader, self._folder, self._has_answered = leader, folder, has_answered
         self._members: dict[int, psutil.Process] = {}
         self._seen: set[str] = set()
-        self._tripwire = Tripwire()
+        self._tripwire = Tripwire(leader)
 
     def has_answered(self) -> bool:
         return self._has_answered()

@@ -20,16 +20,19 @@ assert sys.platform == "linux"
 
 _CHANGES = fcntl.DN_MODIFY | fcntl.DN_CREATE | fcntl.DN_DELETE | fcntl.DN_RENAME | fcntl.DN_MULTISHOT
 _F_SETOWN_EX = 15
-_F_OWNER_TID = 0
+_F_OWNER_TID, _F_OWNER_PGRP = 0, 2
 # Each takes a file descriptor, and a process may often hold only 1024.
 _MOST_WATCHES = 500
+
+Owner = tuple[int, int]
 
 
 class Tripwire:
     """Where the kernel lacks these notifications, it does nothing."""
 
-    def __init__(self) -> None:
-        self._watches: dict[tuple[int, int], int] = {}
+    def __init__(self, group: int) -> None:
+        self._group = group
+        self._watches: dict[tuple[Owner, int], int] = {}
 
     def cover(self, folders: Iterable[Path], threads: list[int]) -> None:
         """Watch these folders for these threads, and no others."""
@@ -37,20 +40,22 @@ class Tripwire:
         for folder in folders:
             with suppress(OSError):
                 by_inode[folder.stat().st_ino] = folder
-        wanted = list(product(by_inode, threads))[:_MOST_WATCHES]
+        # The signal to the group reaches the processes and threads that have yet to start.
+        owners = [(_F_OWNER_PGRP, self._group), *((_F_OWNER_TID, thread) for thread in threads)]
+        wanted = list(product(owners, by_inode))[:_MOST_WATCHES]
         for key in self._watches.keys() - wanted:
             os.close(self._watches.pop(key))
-        for inode, thread in wanted:
-            if (inode, thread) not in self._watches:
+        for owner, inode in wanted:
+            if (owner, inode) not in self._watches:
                 with suppress(OSError):
-                    self._watches[inode, thread] = _watch(by_inode[inode], thread)
+                    self._watches[owner, inode] = _watch(by_inode[inode], owner)
 
 
-def _watch(folder: Path, thread: int) -> int:
+def _watch(folder: Path, owner: Owner) -> int:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         # The owner comes first. Without one, the signal would stop the suite itself.
-        fcntl.fcntl(descriptor, _F_SETOWN_EX, struct.pack("ii", _F_OWNER_TID, thread))
+        fcntl.fcntl(descriptor, _F_SETOWN_EX, struct.pack("ii", *owner))
         fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGSTOP)
         fcntl.fcntl(descriptor, fcntl.F_NOTIFY, _CHANGES)
     except OSError:

@@ -22,6 +22,8 @@ from dsh_conformance.vocabulary import Reply, WireCall
 
 _OPEN: WireCall = {"op": "open", "budgets": ROOMY}
 _SECOND_WRITE = calls.replace(LAYER, "probe", "a second text", WRITE)
+# A store that saves just after it has answered is at fault, and its copies are what shows that.
+_PAUSE: WireCall = {"op": "sleep", "ms": 50}
 _FREEZES = 5
 _NO_CHILD = "The suite kills a Python provider in a child process, and could not use one here"
 
@@ -130,7 +132,7 @@ def _restore_image(link: Link) -> None:
     _require_control(link)
     store = link.new_store()
     files = _files(link, store)
-    *_, entries, audit = link.exchange(store, [_OPEN, FIRST_WRITE, LIST, AUDIT])
+    *_, entries, audit = link.exchange(store, [_OPEN, FIRST_WRITE, _PAUSE, LIST, AUDIT])
     image = None
     for _ in range(_FREEZES):
         with control_of(link).frozen() as is_frozen:
