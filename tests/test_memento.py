@@ -13,9 +13,17 @@ pytestmark = pytest.mark.skipif("DSH_MEMENTO" not in os.environ, reason="DSH_MEM
 MUSTS = {
     *("shape.entry", "entry.global-key", "match.exact", "match.many", "replace.clears-tags", "budget.hard"),
     *("consolidate.merges", "visibility.targets", "visibility.no-interference"),
-    *("gate.payload", "gate.precheck", "gate.re-resolve"),
+    *("gate.payload", "gate.precheck", "gate.re-resolve", "store.disk-full"),
 }
-SHOULDS = {"caller.input", "caller.clock", "input.types", "input.session", "query.input", "store.damaged"}
+SHOULDS = {
+    "caller.input",
+    "caller.clock",
+    "input.types",
+    "input.session",
+    "query.input",
+    "store.damaged",
+    "store.crash-audit",
+}
 
 
 @pytest.fixture

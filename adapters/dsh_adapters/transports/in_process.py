@@ -22,6 +22,7 @@ LAST_RESORT_SECONDS = 30.0
 _SERVE = """
 import json, sys
 sys.path[:] = json.loads(sys.argv[1])
+sys.breakpointhook = lambda *_, **__: None
 from dsh_adapters.stdio import serve_stdio
 serve_stdio(sys.argv[2])
 """
