@@ -54,6 +54,10 @@ def outcome_of(reply: Reply) -> Outcome:
     return "acknowledged" if "result" in reply else "failed"
 
 
+def _went_well(visit: Visit | str | None) -> bool:
+    return isinstance(visit, Visit) and all("result" in reply for reply in visit[1:])
+
+
 class Trials:
     def __init__(
         self, link: Link, root: Path, visitor: Visitor, setup: list[WireCall], write: WireCall
@@ -72,7 +76,8 @@ class Trials:
                 yield (
                     aftermath := self.attempt(limit, goes_on=goes_on, keeps_image=takes_images and goes_on)
                 )
-                if self._has_waited or isinstance(aftermath.visit, str):
+                # Each further trial would cost a wait or a restart, and show the same.
+                if self._has_waited or not _went_well(aftermath.visit):
                     return
 
     def attempt(self, limit: int, *, goes_on: bool, keeps_image: bool = False) -> Aftermath:
@@ -137,7 +142,7 @@ class Trials:
         """A store may refuse all work until its process is started again."""
         add = self._visitor.further_add()
         visit = self._visitor.visit(store, add, then_destroy=False)
-        if not isinstance(visit, Visit) or not all("result" in reply for reply in visit[1:]):
+        if not _went_well(visit):
             if isinstance(visit, Visit):
                 self._link.adapter.restart()
             outcome = outcome_of(visit.added) if isinstance(visit, Visit) else "unanswered"
