@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +33,11 @@ class Harness:
         self._loop = ProviderLoop()
         self._stores: dict[str, Store] = {}
         self._is_set_up = False
+        self.is_interrupted = False
         self._hello_stores: list[str] = []
 
     def handle(self, request: Any) -> Message:
+        self.is_interrupted = False
         try:
             check(request, "request")
         except WireError as error:
@@ -43,7 +46,10 @@ class Harness:
             self._set_up()
             if "hello" in request:
                 return self._answer_hello(request)
-            replies = [self._run(store["name"], store["calls"]) for store in request["stores"]]
+            replies = [
+                self._run(store["name"], takewhile(lambda _: not self.is_interrupted, store["calls"]))
+                for store in request["stores"]
+            ]
             while self._hello_stores and leftovers.are_allowed(self._root):
                 self._run(self._hello_stores.pop(), [_DESTROY])
         except Fault as error:
@@ -51,6 +57,10 @@ class Harness:
                 {"party": "store"} if isinstance(error, StartFailure) else {}
             )
         return {"id": request["id"], "replies": replies}
+
+    def interrupt(self) -> None:
+        """Make no further call of the request in progress. Any thread may ask for this."""
+        self.is_interrupted = True
 
     def close(self) -> None:
         """Close every provider. The files stay."""
@@ -81,7 +91,7 @@ class Harness:
             except Exception as error:
                 raise _start_failure(name, error) from error
 
-    def _run(self, name: str, calls: list[Message]) -> list[Message]:
+    def _run(self, name: str, calls: Iterable[Message]) -> list[Message]:
         if name not in self._stores:
             self._stores[name] = Store(self._factory, self._root / name, self._loop)
         replies = finish(self._stores[name].run(calls))

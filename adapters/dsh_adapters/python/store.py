@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import errno
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -52,7 +52,7 @@ class Store:
     def _loop(self) -> ProviderLoop:
         return self._second.loop if self._second and self._second.is_current() else self._first_loop
 
-    async def run(self, calls: list[Message]) -> list[Message]:
+    async def run(self, calls: Iterable[Message]) -> list[Message]:
         replies = []
         for call in calls:
             handle = call.get("handle", 0) if call["op"] not in _ON_THE_WHOLE_STORE else 0

@@ -45,7 +45,7 @@ class SupervisedHarness:
     def handle(self, request: Any, timeout: float) -> Message:
         """The response, or Breakdown if the store hangs or tries to exit."""
         harness = self._harness
-        return self._worker.run(lambda: harness.handle(request), timeout)
+        return self._worker.run(lambda: harness.handle(request), timeout, harness.interrupt)
 
     def reset(self) -> None:
         """Start again with no provider open. The files stay."""

@@ -8,7 +8,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -19,6 +19,7 @@ from dsh_adapters.python.values import summarize
 
 _T = TypeVar("_T")
 _TIME_TO_STOP = 0.2
+_TIME_TO_WIND_DOWN = 2.0
 _FRAMES_SHOWN = 8
 _LOOK_EVERY_SECONDS = 0.1
 
@@ -68,8 +69,11 @@ class Worker:
         self._exit_attempt: Breakdown | None = None
         self.thread = _StoreThread(self._note_exit)
 
-    def run(self, job: Callable[[], _T], timeout: float) -> _T:
-        """The job's result or ordinary exception. Anything worse is a Breakdown."""
+    def run(self, job: Callable[[], _T], timeout: float, wind_down: Callable[[], object] | None = None) -> _T:
+        """The job's result or ordinary exception. Anything worse is a Breakdown.
+
+        On Ctrl-C, `wind_down` asks the job to end by itself.
+        """
         thread = self.thread
         thread.idle.clear()
         thread.jobs.put(job)
@@ -82,7 +86,7 @@ class Worker:
             message = f"the store did not answer within {timeout:g} s"
             raise attempt or Breakdown(message, party="store", timed_out=True, stderr=where) from None
         except BaseException:
-            self._stop_job()
+            self._end_job(wind_down)
             raise
         attempt, self._exit_attempt = self._exit_attempt, None
         if attempt:
@@ -126,6 +130,18 @@ class Worker:
         # The store may catch the SystemExit that it gets, so the attempt is recorded too.
         where = _stack(traceback.extract_stack())
         self._exit_attempt = Breakdown(f"the store called os._exit({status})", party="store", stderr=where)
+
+    def _end_job(self, wind_down: Callable[[], object] | None) -> None:
+        """A call that is stopped halfway may keep a lock, or go on and write after its store is destroyed."""
+        has_ended = False
+        try:
+            if wind_down:
+                wind_down()
+                with suppress(Empty):
+                    has_ended = bool(self.thread.outcomes.get(timeout=_TIME_TO_WIND_DOWN))
+        finally:
+            if not has_ended:
+                self._stop_job()
 
     def _stop_job(self) -> None:
         thread = self.thread
