@@ -69,8 +69,8 @@ def test_a_store_is_imported_on_the_thread_that_runs_it_even_after_a_spin(projec
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("1 / 0", r"ZeroDivisionError.*broken.py, line 1"),
-        ("def (", "SyntaxError"),
+        ("1 / 0", r'ZeroDivisionError.*\n.*broken.py", line 1'),
+        ("def (", r'SyntaxError.*\n.*broken.py", line 1\n +def \('),
         ("raise SystemExit(0)", "SystemExit"),
         ("import os; os._exit(0)", r"os._exit\(0\)"),
         ("while True: pass", "did not answer within 0.5 s"),

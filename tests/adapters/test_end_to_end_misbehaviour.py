@@ -45,6 +45,12 @@ def judge(kind, how):
         )
 
 
+def problem_of(report):
+    """The search for a lock makes consolidates too, and its breakdowns are reported like any other."""
+    [problem] = [each for each in report["problems"] if not each["caseId"].startswith("probe/")]
+    return problem
+
+
 def violations(report):
     return {case["id"]: case["violations"] for case in report["cases"]}
 
@@ -62,7 +68,7 @@ def violations(report):
 )
 def test_a_store_that_breaks_down_is_nonconformant_and_the_rest_is_judged(kind, how, stderr):
     report = judge(kind, how)
-    [problem] = report["problems"]
+    problem = problem_of(report)
     assert report["verdict"] == "nonconformant"
     assert (problem["party"], problem["caseId"]) == ("store", SPOILED)
     assert "consolidate" in problem["message"]
@@ -76,7 +82,7 @@ def test_a_store_that_breaks_down_is_nonconformant_and_the_rest_is_judged(kind, 
 )
 def test_a_harness_that_breaks_down_leaves_a_gap_and_no_finding(kind, how):
     report = judge(kind, how)
-    [problem] = report["problems"]
+    problem = problem_of(report)
     assert (report["verdict"], report["findings"]) == ("incomplete", [])
     assert (problem["party"], problem["caseId"]) == ("harness", SPOILED)
     assert "consolidate" in problem["message"]

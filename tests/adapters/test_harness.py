@@ -149,7 +149,10 @@ def test_the_factory_gets_what_open_gives():
     given = []
     with adapter_for(lambda options: given.append(options) or object()) as adapter:
         run(adapter, {"op": "open", "gate": False}, {"op": "open", "handle": 1, "budgets": BUDGETS})
-    assert [sorted(options) for options in given] == [["dbPath"], ["budgets", "dbPath", "gate"]]
+    assert [sorted(options) for options in given] == [
+        ["dbPath", "name"],
+        ["budgets", "dbPath", "gate", "name"],
+    ]
     assert given[0]["dbPath"] == given[1]["dbPath"]
     assert Path(given[0]["dbPath"]).parts[-2:] == ("s", "memory.db")
 

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 import pytest
 
 from dsh_adapters.base import Breakdown
-from tests.adapters.kit import DESTROY, HELLO, LIST, OPEN, add, ask, run, together
+from tests.adapters.kit import DESTROY, HELLO, LIST, OPEN, SHORT, add, ask, run, together
 from tests.adapters.test_gate import (
     Async,
     AsyncOverThreads,
@@ -78,6 +78,17 @@ def test_a_narrow_race_between_threads_shows(lock):
     with adapter_for(factory) as adapter:
         tries = [run(adapter, OPEN, together(add("a"), add("b")), LIST, DESTROY)[2] for _ in range(20)]
     assert sum(len(listed["result"]) == 2 for listed in tries) >= 10
+
+
+def test_threads_keep_in_step_after_another_store_has_hung():
+    class Hung(Plain):
+        def add(self, input, write):
+            threading.Event().wait()
+
+    with adapter_for(Hung) as adapter, pytest.raises(Breakdown):
+        run(adapter, OPEN, add("a"), timeout=SHORT)
+    with adapter_for(Plain) as adapter:
+        assert results(run(adapter, OPEN, together(*answered("a", "b")))[1]) == ["A", "B"]
 
 
 def test_a_read_races_the_commits():

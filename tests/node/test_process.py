@@ -1,6 +1,7 @@
 """The bridge as a process: loading a module, keeping the wire clean, and ending."""
 
 import json
+import re
 import subprocess
 import time
 
@@ -34,14 +35,17 @@ def test_the_factory_is_found(module, name, source):
 @pytest.mark.parametrize(
     ("source", "said"),
     [
-        ("export const other = 1", b"must export a function makeProvider"),
-        ("export default {{", b"store.mjs:1"),
+        ("export const other = 1", "must export a function makeProvider"),
+        ("export default {{", "store.mjs:1\nexport default {{"),
+        ("\nnull.x", "store.mjs:2"),
+        ("import 'no-such-package'", "Cannot find package"),
     ],
 )
 def test_a_module_that_cannot_be_used_says_why(module, source, said):
-    responses, process = feed(module(source), as_lines(HELLO))
-    assert (responses, process.returncode) == ([], 1)
-    assert said in process.stderr
+    [response] = converse(module(source), HELLO)
+    assert response["party"] == "store"
+    assert said in response["fault"]
+    assert not re.search("node:internal|dsh_adapters", response["fault"])
 
 
 def test_a_factory_that_fails_is_a_fault_of_hello(module):

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dsh_fixtures.ledger import ERROR_CODES
 from tests.node.wire import HELLO, LIST, OPEN, WRITE, converse, needs_node, replies, request, write
 
 pytestmark = needs_node
@@ -58,7 +59,15 @@ def test_errors_keep_their_fields(module):
         "null": {"message": "null"},
     }
     answers = evaluated(module, [f"throw {source}" for source in expected])
+    assert [bool(answer["error"].pop("stack", "")) for answer in answers] == [True, True, False, False, False]
     assert answers == [{"error": error} for error in expected.values()]
+
+
+def test_a_failure_with_a_code_of_the_protocol_has_no_stack(module):
+    answers = evaluated(
+        module, [f"throw Object.assign(new Error(), {{ code: '{code}' }})" for code in ERROR_CODES]
+    )
+    assert [answer["error"] for answer in answers] == [{"code": code, "message": ""} for code in ERROR_CODES]
 
 
 def test_any_json_crosses_unchanged_on_the_quick_and_the_tagging_path(module):

@@ -9,11 +9,15 @@ from __future__ import annotations
 
 import sys
 import threading
+import time
+from math import inf
 from types import FrameType
 
 _PATIENCE_SECONDS = 0.0005
 """How long to wait for a thread that is in the store. After that it counts as blocked, by a lock or I/O."""
 _MOST_ROUNDS = 600
+_MOST_SECONDS = 0.3
+"""A busy thread elsewhere in the process makes each round take as long as several turns at the GIL."""
 _LOCKS = (type(threading.Lock()), type(threading.RLock()))
 
 
@@ -21,6 +25,7 @@ class Lockstep:
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._round = 0
+        self._deadline = inf
         self._members: set[object] = set()
         self._expected: set[object] = set()
         """The members that are not known to be blocked."""
@@ -38,7 +43,8 @@ class Lockstep:
         """Keep this thread in step until the member leaves."""
 
         def on_event(_frame: FrameType, event: str, function: object) -> None:
-            if member not in self._members or len(self._members) == 1 or self._round > _MOST_ROUNDS:
+            is_over = self._round > _MOST_ROUNDS or time.monotonic() > self._deadline
+            if is_over or member not in self._members or len(self._members) == 1:
                 sys.setprofile(None)
                 self.leave(member)
             elif event == "c_return" and _frees_a_lock(function):
@@ -49,6 +55,7 @@ class Lockstep:
         if member not in self._members:
             return
         self._meet(member)
+        self._deadline = min(self._deadline, time.monotonic() + _MOST_SECONDS)
         if sys.getprofile() is None:
             sys.setprofile(on_event)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import gc
 import sys
 import threading
 import time
@@ -10,6 +11,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
+from types import FrameType
 from typing import Any, TypeVar
 
 from dsh_adapters.base import Breakdown
@@ -33,6 +35,10 @@ class _Suspend(BaseException):
 
     def __init__(self) -> None:
         threading.Event().wait()
+
+
+class _Taken(BaseException):
+    """Raised in the thread that interrupts another."""
 
 
 class _StoreThread(threading.Thread):
@@ -119,7 +125,7 @@ class Worker:
                     timeout=max(0, min(deadline - time.monotonic(), _LOOK_EVERY_SECONDS))
                 )
             except Empty:
-                if any(map(debugger.is_at_work, sys._current_frames().values())):
+                if any(map(debugger.is_at_work, _current_frames().values())):
                     break
                 if time.monotonic() >= deadline:
                     raise
@@ -163,14 +169,32 @@ class Worker:
 
 def _interrupt(threads: Sequence[threading.Thread], exception: type[BaseException]) -> None:
     """Takes effect when a thread next runs Python code."""
+    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
+    this_thread = ctypes.c_ulong(threading.get_ident())
     for thread in threads:
         if thread.is_alive():
-            thread_id = ctypes.c_ulong(thread.ident or 0)
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread_id, ctypes.py_object(exception))
+            # Until some thread has taken such an exception, Python 3.11 spins in each one that is traced or
+            # profiled. A blocked thread may never take its own, so this thread takes one too.
+            with suppress(_Taken):
+                raise_in(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(exception))
+                raise_in(this_thread, ctypes.py_object(_Taken))
+                while True:
+                    pass
+
+
+def _current_frames() -> dict[int, FrameType]:
+    # In Python 3.11 this call can deadlock if it sets off a garbage collection.
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return sys._current_frames()
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _whereabouts(threads: list[threading.Thread]) -> str:
-    frames = sys._current_frames()
+    frames = _current_frames()
     stacks = (_stack(traceback.extract_stack(frames[each.ident])) for each in threads if each.ident in frames)
     return "\n".join(dict.fromkeys(filter(None, stacks)))
 
