@@ -6,6 +6,7 @@ It serves the ops that the core clauses need, in wire format 1.
 import json
 import os
 import time
+import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -64,7 +65,7 @@ class OpenStore:
         except StoreError as error:
             reply = {"error": {"code": error.code, "message": str(error), "details": error.details}}
         except Exception as error:  # a bug in the store fails this call, not the whole run
-            reply = {"error": {"message": repr(error)}}
+            reply = {"error": {"message": repr(error), "stack": traceback.format_exc()}}
         with self.progress:
             self.running.remove(running)
             running.is_done = True

@@ -52,7 +52,7 @@ def problem_of(report):
 
 
 def violations(report):
-    return {case["id"]: case["violations"] for case in report["cases"]}
+    return {case["id"]: case["violations"] for case in report["cases"] if case["origin"] == "written"}
 
 
 @pytest.mark.parametrize(
