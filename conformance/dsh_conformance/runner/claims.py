@@ -46,7 +46,7 @@ class ClaimCheck:
         }
         self._waiting_ops = [op for op in CORE_WRITES if op in waiting] if waiting <= {*CORE_WRITES} else []
         self.breakdowns: list[CaseResult] = []
-        """The crashes met on the way, which count like any other."""
+        """The first crash of the store and of the harness. More would crowd those of the cases out."""
 
     def settle(self, claims: Claims, wanted: Collection[str] | None = None) -> list[str]:
         """The capabilities and facilities to judge. With `wanted`, no other claim is tried out."""
@@ -124,6 +124,7 @@ class ClaimCheck:
     def _play(self, name: str, call: Call) -> tuple[Script, CaseResult]:
         case_calls: list[Call] = [calls.unwatched(FIRST_WRITE), call]
         script, result = play(self._link, {"id": f"probe/{name}", "calls": case_calls}, javascript=False)
-        if result.problem and not result.timed_out:
+        blamed = {each.problem["party"] for each in self.breakdowns if each.problem}
+        if result.problem and not result.timed_out and result.problem["party"] not in blamed:
             self.breakdowns.append(result)
         return script, result
