@@ -16,7 +16,11 @@ export function apply(ctx, config = {}) {
   const typedBy = new WeakMap()
 
   function gate({ action, text }, write) {
-    const request = { agent: typedBy.get(write) ?? write.agent, toolName: 'memory', reason: `${action}\n${text}` }
+    const request = {
+      agent: typedBy.get(write) ?? write.agent,
+      toolName: 'memory',
+      reason: `${action}\n${text}`,
+    }
     // In a turn, the service logs approval/asked and approval/decided, and applies the session's policy.
     if (!typedBy.has(write)) return ctx.approval.request(request)
     // It refuses to work outside a turn, so a command applies the policy and asks the answerers itself.
@@ -52,9 +56,12 @@ export function apply(ctx, config = {}) {
 
   async function importEntries(file, agent) {
     const { plugin, schema, entries } = JSON.parse(await readFile(file, 'utf8'))
-    if (plugin !== LABELS.plugin || schema !== LABELS.schema) throw new Error(`${file} is not a memory export`)
+    if (plugin !== LABELS.plugin || schema !== LABELS.schema)
+      throw new Error(`${file} is not a memory export`)
     if (entries.length > MAX_IMPORT) throw new Error(`an import takes at most ${MAX_IMPORT} entries`)
-    if (entries.some((entry) => typeof entry?.agentKey !== 'string' || typeof entry.workspaceKey !== 'string')) {
+    if (
+      entries.some((entry) => typeof entry?.agentKey !== 'string' || typeof entry.workspaceKey !== 'string')
+    ) {
       throw new Error('each entry needs an agentKey and a workspaceKey')
     }
     // With no preset and no directory on the writer, each entry keeps its own keys, and a shared one stays shared.

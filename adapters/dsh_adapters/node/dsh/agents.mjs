@@ -74,7 +74,8 @@ export class Agents {
     const append = session.append.bind(session)
     session.append = (...parts) => {
       const event = append(...parts)
-      if (event.type.startsWith('approval/')) for (const log of logs) log.push({ type: event.type, ...event.data })
+      if (event.type.startsWith('approval/'))
+        for (const log of logs) log.push({ type: event.type, ...event.data })
       return event
     }
     return { session, logs, turns: 0, calls: 0 }

@@ -32,7 +32,10 @@ export class MemoryCommand {
     const exports = async () => (await this.#run('export')).text?.trimStart().startsWith('{')
     const hasEnvelope = /\b(export|import)\b/.test(help) || (await exports())
     const hasProposals = mayWrite && /\bproposals\b/.test(help) && (await this.propose({ text: 'probe' })).id
-    return [...(hasEnvelope ? ['exportEnvelope', 'importEnvelope'] : []), ...(hasProposals ? ['propose', 'decide'] : [])]
+    return [
+      ...(hasEnvelope ? ['exportEnvelope', 'importEnvelope'] : []),
+      ...(hasProposals ? ['propose', 'decide'] : []),
+    ]
   }
 
   async exportEnvelope() {
@@ -46,7 +49,8 @@ export class MemoryCommand {
   }
 
   async importEnvelope(envelope, write) {
-    if (!hasSession(write)) return inProse({ kind: 'error', text: 'the host runs no command without a session' })
+    if (!hasSession(write))
+      return inProse({ kind: 'error', text: 'the host runs no command without a session' })
     // A file, because a command may split its line at white space. The working folder is the suite's own.
     const file = path.resolve(`${randomUUID()}.json`)
     writeFileSync(file, JSON.stringify(envelope) ?? '')

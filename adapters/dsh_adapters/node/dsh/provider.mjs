@@ -45,11 +45,15 @@ async function open(options, gate) {
   const { ctx, bare, stop } = await start(options)
   const [memory, agents] = [ctx.get('memory'), new Agents(ctx)]
   // The suite answers last, as a person does. The host's own policy and the plugin's answerers come first.
-  ctx.on('approval/request', ({ agent, toolName, reason }) => gate({ toolName, text: reason }, agents.writeOf(agent)))
+  ctx.on('approval/request', ({ agent, toolName, reason }) =>
+    gate({ toolName, text: reason }, agents.writeOf(agent)),
+  )
 
   const writeThrough = (op) => async (input, write) => {
     if (!hasSession(write)) return memory[op](input, write)
-    const { settled, log } = await agents.inTurn(write, async (agent) => memory[op](input, { ...write, agent }))
+    const { settled, log } = await agents.inTurn(write, async (agent) =>
+      memory[op](input, { ...write, agent }),
+    )
     return new Remarked(settled, { log })
   }
 
@@ -57,7 +61,8 @@ async function open(options, gate) {
   async function assemblePrompt(write) {
     const { settled } = await agents.inTurn(write, async (agent) => {
       const assembly = await ctx.systemPrompt.assemble({ agent, scope: agent })
-      const added = (kind) => assembly[kind].filter(({ name }) => !bare[kind].some((own) => own.name === name))
+      const added = (kind) =>
+        assembly[kind].filter(({ name }) => !bare[kind].some((own) => own.name === name))
       const sections = added('sections').map((section) => renderPrompt({ ...assembly, sections: [section] }))
       const contexts = renderContextSections({ ...assembly, contexts: added('contexts') })
       return { sections: [...sections, ...contexts.map(({ text }) => text)].filter(Boolean) }
@@ -84,7 +89,9 @@ async function open(options, gate) {
 /** The protocol gives these methods no place in a plugin, so look on the service, and then on its members. */
 function findMethod(memory, name) {
   const has = (owner) => typeof owner?.[name] === 'function'
-  const owners = has(memory) ? [memory] : [...new Set(Object.keys(memory).map((key) => memory[key]))].filter(has)
+  const owners = has(memory)
+    ? [memory]
+    : [...new Set(Object.keys(memory).map((key) => memory[key]))].filter(has)
   if (owners.length === 1) return (...parts) => owners[0][name](...parts)
   const found = owners.length === 0 ? 'is neither on ctx.memory nor on any' : 'is on more than one'
   throw new Error(`${name} ${found} of its members. Say where it is with methods(ctx), in ${SETTINGS}`)
