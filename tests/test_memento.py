@@ -42,6 +42,19 @@ def test_a_standard_run_finds_its_known_faults_and_no_other_must(impl):
     assert 6 <= len(causes) <= 9
 
 
+def test_as_a_plugin_it_shows_the_same_faults_and_those_of_its_commands_and_prompt():
+    checkout = Path(os.environ["DSH_MEMENTO"])
+    if not (checkout / "node_modules/@deepseek-ai/dsh-commands").is_dir():
+        pytest.skip("the checkout has no DSH host")
+    rows = api.run(f"dsh:{checkout}", shrink=False)["clauses"]
+    assert {row["id"] for row in rows if (row["status"], row["level"]) == ("failed", "MUST")} == MUSTS | {
+        *("export.shape", "import.round-trip", "import.refuses", "import.as-seed", "format.pure"),
+        *("host.approval-pair", "host.snapshot-row"),
+    }
+    passed = {row["id"] for row in rows if row["status"] == "passed"}
+    assert passed >= {"proposal.pending", "host.never-approves", "host.snapshot-visibility"}
+
+
 def test_sequences_alone_find_the_consolidate_fault_and_shrink_it(impl):
     sizes = []
     for seed in range(1, 11):
