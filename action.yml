@@ -31,7 +31,7 @@ inputs:
     default: conformance-report
   python:
     description: >-
-      An interpreter to install the suite into, for a Python store that has dependencies.
+      A Python 3.15 interpreter to install the suite into, for a Python store that has dependencies.
       By default the suite gets a virtual environment of its own.
   working-directory:
     description: The folder to run in
@@ -52,16 +52,25 @@ outputs:
 runs:
   using: composite
   steps:
+    - name: Get Python
+      id: python
+      if: inputs.python == ''
+      uses: actions/setup-python@v7
+      with:
+        python-version: "3.15"
+        update-environment: false
+
     - name: Install the suite
       id: install
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
         DSH_PYTHON: ${{ inputs.python }}
+        DSH_BASE_PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         scratch=$(mktemp -d "$RUNNER_TEMP/dsh-conformance.XXXXXX")
         if [ -z "$DSH_PYTHON" ]; then
-          python -m venv "$scratch/venv"
+          "${DSH_BASE_PYTHON:-python}" -m venv "$scratch/venv"
           if [ "$RUNNER_OS" = Windows ]; then scripts=Scripts; else scripts=bin; fi
           DSH_PYTHON=$scratch/venv/$scripts/python
         fi

@@ -1,7 +1,5 @@
 """Runs the commands that the suite prints, exactly as printed, in each of this system's usual shells."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess

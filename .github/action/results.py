@@ -1,7 +1,5 @@
 """The action's step after a run: gathers the suite's own files, writes the summary, fails a partial run."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys

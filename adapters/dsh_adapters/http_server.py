@@ -1,7 +1,5 @@
 """Serves a Python provider on HTTP: a WSGI application, and waitress to run it."""
 
-from __future__ import annotations
-
 import io
 import socket
 import sys
@@ -9,6 +7,8 @@ from collections.abc import Callable
 from contextlib import closing
 from http import HTTPStatus
 from typing import Any
+
+lazy from waitress.server import create_server
 
 from dsh_adapters.base import AdapterError, Breakdown, Message
 from dsh_adapters.process.signals import cleanup_before_signals
@@ -71,8 +71,6 @@ class WsgiApp:
 @cleanup_before_signals()
 def serve_http(factory: Factory | str, host: str = "127.0.0.1", port: int = 0) -> None:
     """Print the URL, and serve until interrupted."""
-    from waitress.server import create_server
-
     # On a pipe, what a store prints would otherwise come out long after its call.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)

@@ -3,18 +3,15 @@
 def make_provider(options: Options) -> Provider: ...
 """
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
+from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
-_T = TypeVar("_T")
-MaybeAwaitable: TypeAlias = _T | Awaitable[_T]
+type MaybeAwaitable[T] = T | Awaitable[T]
 """Every method may be `def` or `async def`."""
 
-Document: TypeAlias = dict[str, Any]
+type Document = dict[str, Any]
 
-Capability: TypeAlias = Literal[
+type Capability = Literal[
     "core",
     "interleaving",
     "concurrency",
@@ -26,7 +23,7 @@ Capability: TypeAlias = Literal[
     "proposals",
 ]
 
-Gate: TypeAlias = Callable[[Document, Any], Any]
+type Gate = Callable[[Document, Any], Any]
 """`gate(payload, write)`. Await the answer where an event loop is running. Only "allowed-once" allows."""
 
 
@@ -40,14 +37,11 @@ class Budgets(TypedDict):
     agent: TrackBudgets
 
 
-class _RequiredOptions(TypedDict):
+class Options(TypedDict):
     name: str
     dbPath: str
-
-
-class Options(_RequiredOptions, total=False):
-    budgets: Budgets
-    gate: Gate
+    budgets: NotRequired[Budgets]
+    gate: NotRequired[Gate]
 
 
 class Provider(Protocol):
@@ -103,5 +97,5 @@ class Proposals(Protocol):
     def decide(self, proposal_id: Any, decision: str, /) -> object: ...
 
 
-Factory: TypeAlias = Callable[[Any], object]
+type Factory = Callable[[Any], object]
 """Called with `Options`. It returns a provider, or an awaitable of one."""

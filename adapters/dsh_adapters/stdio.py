@@ -1,7 +1,5 @@
 """Serves a Python provider on standard input and output."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys

@@ -1,7 +1,5 @@
 """Wire messages as bytes, and the schema that they follow."""
 
-from __future__ import annotations
-
 import json
 from functools import cache, reduce
 from operator import getitem

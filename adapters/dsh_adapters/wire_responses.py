@@ -1,7 +1,5 @@
 """Checks a response against its request. What is inside a result or an error is the oracle's business."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from dsh_adapters.base import Breakdown, Message

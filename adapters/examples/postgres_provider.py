@@ -72,7 +72,7 @@ async def tear_down_process() -> None:
     await pool.close()
 
 
-async def make_provider(options: Json) -> "PostgresStore":
+async def make_provider(options: Json) -> PostgresStore:
     store = PostgresStore(options["name"], options.get("budgets", DEFAULT_LIMITS), options.get("gate"))
     # The server may still be committing for a process that was killed, so wait for our turn once.
     async with store.transaction():

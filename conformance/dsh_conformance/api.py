@@ -1,7 +1,5 @@
 """A conformance run as a function call, for use inside your own tests."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace

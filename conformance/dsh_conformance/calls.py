@@ -1,7 +1,5 @@
 """Builders for the suite's own calls."""
 
-from __future__ import annotations
-
 from dsh_conformance.vocabulary import ALLOWED, Json, Layer, named
 from dsh_fixtures.cases import Call, CoreWrite, Gate, Op
 

@@ -1,7 +1,5 @@
 """Decides when a store's output is shown or kept, and when a debugger may stop in it."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress

@@ -1,7 +1,5 @@
 """Reads the documents in a user's file one at a time, and tells of which kind each is."""
 
-from __future__ import annotations
-
 import pickle
 import sys
 from collections import Counter

@@ -1,7 +1,5 @@
 """Everything that decides what a run does."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 from pathlib import Path

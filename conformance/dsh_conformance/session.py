@@ -1,13 +1,11 @@
 """One run against one implementation, from connecting to the report. pytest and `api.run` both drive it."""
 
-from __future__ import annotations
-
 import time
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Literal
 
@@ -62,7 +60,7 @@ class Session:
         self._wanted_storage = (
             self._wanted if own_cases_only else {"folder", *own_needs} if options.profile == "quick" else None
         )
-        self._started, self._started_at = time.monotonic(), datetime.now(timezone.utc)
+        self._started, self._started_at = time.monotonic(), datetime.now(UTC)
         self._resources = ExitStack()
         self._tickets: dict[str, Ticket] = {}
         self._completed: set[str] = set()

@@ -1,7 +1,5 @@
 """The parts that make up a run. Each is one pytest item: a written case, or a batch of generated ones."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Adds up case results, keeping only the smallest of the cases that fail alike."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 

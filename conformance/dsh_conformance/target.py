@@ -1,20 +1,21 @@
 """From what a user names as the implementation to a link with it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dsh_fixtures
 from dsh_adapters.base import Adapter, Settings
 from dsh_adapters.process.signals import cleanup_before_signals
-
-if TYPE_CHECKING:
-    from dsh_adapters.masking.text import Masker
-    from dsh_conformance.runner.link import Link
+lazy from dsh_adapters.connect import connect
+lazy from dsh_adapters.masking.adapter import MaskingAdapter, masked_errors
+lazy from dsh_adapters.masking.finding import find_secrets, redact, redact_arguments
+lazy from dsh_adapters.masking.text import Masker
+lazy from dsh_adapters.transports.in_process import InProcessAdapter
+lazy from dsh_adapters.transports.start_command import started
+lazy from dsh_conformance.runner.link import Link
 
 REFERENCE = "python:dsh_conformance.reference:make_provider"
 Target = str | Callable[..., Any]
@@ -29,18 +30,12 @@ def describe(target: Target) -> str:
     """The target as an `--impl` value that is safe to publish."""
     if not isinstance(target, str):
         return f"python:{target.__module__}:{getattr(target, '__qualname__', type(target).__name__)}"
-    from dsh_adapters.masking.finding import redact, redact_arguments
-
     return redact_arguments(_masker(target, Settings()).mask_whole(redact(target)))
 
 
 @contextmanager
 def open_link(target: Target, settings: Settings) -> Iterator[Link]:
     """Every command reaches its store through here, so this is where secrets are masked."""
-    # Imported here because `serve` needs only `resolve`, and is started again after every kill.
-    from dsh_adapters.masking.adapter import MaskingAdapter, masked_errors
-    from dsh_conformance.runner.link import Link
-
     with cleanup_before_signals(), ExitStack() as stack:
         # The environment is read after connecting, because importing a store may load a .env file.
         with masked_errors(lambda: _masker(target, settings)):
@@ -50,23 +45,14 @@ def open_link(target: Target, settings: Settings) -> Iterator[Link]:
 
 
 def _connect(target: Target, settings: Settings, stack: ExitStack) -> Adapter:
-    from dsh_adapters.connect import connect
-
     if not isinstance(target, str):
-        from dsh_adapters.transports.in_process import InProcessAdapter
-
         return InProcessAdapter(target, settings)
     if settings.start_command:
-        from dsh_adapters.transports.start_command import started
-
         stack.enter_context(started(target, settings))
     return connect(resolve(target), settings)
 
 
 def _masker(target: Target, settings: Settings) -> Masker:
-    from dsh_adapters.masking.finding import find_secrets
-    from dsh_adapters.masking.text import Masker
-
     return Masker(find_secrets(target if isinstance(target, str) else "", settings))
 
 

@@ -1,7 +1,5 @@
 """Turns the tally of a run into its report, and so its verdict."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from types import MappingProxyType

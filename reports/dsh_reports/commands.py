@@ -1,7 +1,5 @@
 """The commands that reports tell the user to run, in the form that works where the suite was started."""
 
-from __future__ import annotations
-
 import json
 import sys
 from importlib.metadata import distribution

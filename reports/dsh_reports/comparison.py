@@ -1,7 +1,5 @@
 """What got worse and what got better between two reports."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from dsh_reports import wording

@@ -1,7 +1,5 @@
 """Reading a user's file within a limit, and writing one in a single step."""
 
-from __future__ import annotations
-
 import shutil
 from contextlib import suppress
 from itertools import islice

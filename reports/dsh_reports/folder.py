@@ -1,7 +1,5 @@
 """Writes the report folder. It may be any folder of the user's, so only our own files are ever replaced."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from pathlib import Path
 

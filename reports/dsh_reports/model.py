@@ -1,10 +1,8 @@
 """The types of report.json, its reader, and facts that follow from a report."""
 
-from __future__ import annotations
-
 from collections import Counter
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 from urllib.parse import quote
 
 from dsh_fixtures import jsontext
@@ -32,11 +30,7 @@ class Implementation(TypedDict):
     impl: str
 
 
-class _OptionalInRun(TypedDict, total=False):
-    generated: str
-
-
-class Run(_OptionalInRun):
+class Run(TypedDict):
     profile: str
     seed: int
     sequences: int | None
@@ -45,6 +39,7 @@ class Run(_OptionalInRun):
     finished: bool
     startedAt: str
     seconds: float
+    generated: NotRequired[str]
 
 
 class CapabilityRow(TypedDict):
@@ -60,12 +55,7 @@ class Link(TypedDict):
     url: str
 
 
-class _OptionalInClauseRow(TypedDict, total=False):
-    links: list[Link]
-    ground: str
-
-
-class ClauseRow(_OptionalInClauseRow):
+class ClauseRow(TypedDict):
     id: str
     level: str
     area: str
@@ -77,15 +67,11 @@ class ClauseRow(_OptionalInClauseRow):
     reason: str
     cases: int
     failures: int
+    links: NotRequired[list[Link]]
+    ground: NotRequired[str]
 
 
-class _OptionalInFinding(TypedDict, total=False):
-    recurs: bool
-    output: str
-    stack: str
-
-
-class Finding(_OptionalInFinding):
+class Finding(TypedDict):
     clause: str
     caseId: str
     steps: list[str]
@@ -93,6 +79,9 @@ class Finding(_OptionalInFinding):
     expected: str
     actual: str
     case: dict[str, Any]
+    recurs: NotRequired[bool]
+    output: NotRequired[str]
+    stack: NotRequired[str]
 
 
 class Cause(TypedDict):
@@ -109,14 +98,11 @@ class ErrorCodeRow(TypedDict):
     instead: dict[str, int]
 
 
-class _OptionalInCaseRow(TypedDict, total=False):
-    byChance: bool
-
-
-class CaseRow(_OptionalInCaseRow):
+class CaseRow(TypedDict):
     id: str
     origin: Origin
     violations: list[str]
+    byChance: NotRequired[bool]
 
 
 class Problem(TypedDict):
@@ -126,15 +112,12 @@ class Problem(TypedDict):
     stderr: str
 
 
-class _OptionalInBaselineReview(TypedDict, total=False):
-    unconfirmed: list[str]
-
-
-class BaselineReview(_OptionalInBaselineReview):
+class BaselineReview(TypedDict):
     file: str
     known: list[str]
     new: list[str]
     stale: list[str]
+    unconfirmed: NotRequired[list[str]]
 
 
 class Totals(TypedDict):
@@ -142,14 +125,7 @@ class Totals(TypedDict):
     calls: int
 
 
-class _OptionalInReport(TypedDict, total=False):
-    notes: list[str]
-    causes: list[Cause]
-    plannedCases: list[str]
-    baseline: BaselineReview
-
-
-class Report(_OptionalInReport):
+class Report(TypedDict):
     format: int
     verdict: Verdict
     gaps: list[str]
@@ -163,6 +139,10 @@ class Report(_OptionalInReport):
     cases: list[CaseRow]
     problems: list[Problem]
     totals: Totals
+    notes: NotRequired[list[str]]
+    causes: NotRequired[list[Cause]]
+    plannedCases: NotRequired[list[str]]
+    baseline: NotRequired[BaselineReview]
 
 
 def read(path: Path | str) -> Report:

@@ -1,7 +1,5 @@
 """Arranges a report's findings as every format shows them: by cause, and within a cause by case."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Tells the files that the suite wrote from the user's, so that only its own are replaced or removed."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -83,5 +81,5 @@ def _is_report(text: str) -> bool:
             and Report.__required_keys__ <= report.keys() <= Report.__annotations__.keys()
             and _normalized(report_json.render(report)) == text
         )
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except ValueError, LookupError, TypeError, RecursionError:
         return False

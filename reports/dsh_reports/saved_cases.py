@@ -1,7 +1,5 @@
 """The cases/ folder of a report, which a user may add to, edit, or pass back as --impl-cases."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -102,7 +100,7 @@ def _holds_the_same_calls(path: Path, finding: Finding) -> bool:
         # As text, because Python takes 1 and true for the same value.
         old, new = (json.dumps({**case, "id": None}, sort_keys=True) for case in (saved, finding["case"]))
         return old == new
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return False
 
 

@@ -1,7 +1,5 @@
 """Quotes a command line, so that the user can paste it into their own shell."""
 
-from __future__ import annotations
-
 import re
 import shlex
 import sys

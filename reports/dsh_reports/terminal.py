@@ -1,7 +1,5 @@
 """The summary at the end of a run, as plain lines that are safe to print."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 

@@ -2,9 +2,6 @@
 
 import json
 import re
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 def printable(text: str) -> str:
@@ -14,7 +11,7 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def without_surrogates(value: T) -> T:
+def without_surrogates[T](value: T) -> T:
     """Spell out lone surrogates, which strict JSON readers and validators refuse even when escaped."""
     text = json.dumps(value, ensure_ascii=False)
     spelled = re.sub("[\ud800-\udfff]", lambda found: f"\\\\u{ord(found[0]):x}", text)

@@ -1,17 +1,14 @@
 """Checks a JSON document that may come from anywhere, before it is trusted as a report."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from jsonschema_rs import Validator, validator_for
 
 from dsh_reports.text import clipped
-
-if TYPE_CHECKING:
-    from jsonschema_rs import Validator
 
 FORMAT = 1
 SCHEMA = Path(__file__).with_name("report-1.schema.json")
@@ -37,9 +34,6 @@ def fault(document: Any) -> str | None:
 
 @cache
 def _validator() -> Validator:
-    # Imported here, because every pytest run imports this module and few read a report.
-    from jsonschema_rs import validator_for
-
     return validator_for(json.loads(SCHEMA.read_text(encoding="utf-8")), mask="the value")
 
 

@@ -1,7 +1,5 @@
 """What the terminal, Markdown and HTML reports all say, put into words once."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter

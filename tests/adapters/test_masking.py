@@ -10,7 +10,6 @@ from zlib import crc32
 
 import pytest
 
-from dsh_adapters import connect
 from dsh_adapters.base import Adapter, AdapterError, Breakdown
 from dsh_conformance import api
 from dsh_conformance.reference import make_provider
@@ -182,7 +181,7 @@ class Foreign(Adapter):
     ids=lambda act: type(act).__name__,
 )
 def test_another_package_s_adapter(act, monkeypatch):
-    monkeypatch.setattr(connect, "connect", lambda *_: Foreign(act))
+    monkeypatch.setattr("dsh_conformance.target.connect", lambda *_: Foreign(act))
     with masked("foreign:x", headers={"X-Key": SECRET}) as adapter:
         try:
             said = str(run(adapter, LIST))

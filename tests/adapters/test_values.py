@@ -11,7 +11,7 @@ from dsh_adapters.wire import decode, encode
 from tests.adapters.test_wire import seeded, values
 
 
-class Track(str, enum.Enum):
+class Track(enum.StrEnum):
     USER = "user"
 
 

@@ -21,7 +21,7 @@ def test_a_seed_and_a_number_decide_a_sequence():
 def test_sequences_need_only_what_is_claimed():
     assert {need for number in range(60) for need in needs(sequence(1, number, {"core"}))} == {"core"}
     everything = {need for number in range(200) for need in needs(sequence(1, number, CAPABILITIES))}
-    assert everything == {*CAPABILITIES} - {"validator"}
+    assert everything == {*CAPABILITIES} - {"validator", "concurrency", "host"}
 
 
 def test_generated_cases_can_be_saved_and_read_back(tmp_path):

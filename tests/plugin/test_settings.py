@@ -26,11 +26,10 @@ NATURAL = {
 STRINGS = {
     name: "\n".join(value) if isinstance(value, list) else str(value) for name, value in NATURAL.items()
 }
-needs_pytest_9 = pytest.mark.skipif(pytest.version_tuple < (9,), reason="needs pytest 9")
 TOML_FILES = [
     ("pyproject.toml", "tool.pytest.ini_options"),
-    pytest.param("pyproject.toml", "tool.pytest", marks=needs_pytest_9),
-    pytest.param("pytest.toml", "pytest", marks=needs_pytest_9),
+    ("pyproject.toml", "tool.pytest"),
+    ("pytest.toml", "pytest"),
 ]
 
 
@@ -41,7 +40,7 @@ def read_options(project, monkeypatch):
     def read(*args):
         seen = []
 
-        def stop(session, impl, options):
+        def stop(session, impl, options, **_):
             seen.append(options)
             raise pytest.UsageError
 

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -169,19 +170,15 @@ def test_a_run_without_a_report_fails_and_publishes_an_incomplete_badge(
         assert "incomplete" in (workspace / "conformance-report/badge.json").read_text()
 
 
-@pytest.mark.parametrize("version", ["3.10", "3.11", "3.12", "3.13", "3.14"])
-def test_every_dependency_is_pinned_within_its_range(version):
-    environment = {"python_version": version, "python_full_version": f"{version}.0"}
-
+def test_every_dependency_is_pinned_within_its_range():
     def requirements(lines):
         every = map(Requirement, lines)
-        return [each for each in every if not each.marker or each.marker.evaluate(environment)]
+        return [each for each in every if not each.marker or each.marker.evaluate()]
 
     lines = [line for line in CONSTRAINTS.read_text().splitlines() if not line.startswith("#")]
     assert all(re.fullmatch(r"[\w-]+==[\w.]+( ; [^/@]+)?", line) for line in lines)
     pins = {pin.name: str(pin.specifier).removeprefix("==") for pin in requirements(lines)}
-    listed = re.search(r"^dependencies = \[(.*?)^\]", (ROOT / "pyproject.toml").read_text(), re.S | re.M)
-    needs = requirements(re.findall(r'^ +"(.+)",', listed[1], re.M))
+    needs = requirements(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
     assert needs
     assert [
         str(need) for need in needs if need.name not in pins or pins[need.name] not in need.specifier

@@ -91,7 +91,7 @@ RACES = [f"race/{number}" for number in range(6)]
 )
 def test_compare_does_not_go_by_one_runs_luck(save, capsys, old, new, status, said):
     reports = [make_report({HARD: cases} if cases else {}, races=RACES) for cases in (old, new)]
-    assert main(["compare", *map(save, ["old.json", "new.json"], reports)]) == status
+    assert main(["compare", *map(save, ["old.json", "new.json"], reports, strict=False)]) == status
     assert said in capsys.readouterr().out
 
 

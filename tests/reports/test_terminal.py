@@ -58,7 +58,7 @@ def test_a_clean_run_takes_two_lines():
 
 def test_what_fails_a_conformant_run_is_not_called_a_warning():
     report = make_report({"budget.used": WRITTEN}, unclaimed=["proposals"], strict=True)
-    report["capabilities"][-1]["required"] = True
+    next(row for row in report["capabilities"] if row["id"] == "proposals")["required"] = True
     lines = terminal.summary(report, None)
     assert lines[3].startswith("budget.used (SHOULD")
     assert (

@@ -21,6 +21,9 @@ CHOICES_WITHOUT_A_VARIANT = (
     "a key in the input of replace, remove or consolidate",
     # SQLite decides this, below anything that a variant can override.
     "half-written tail",
+    # `Locks` and `Exits` in tests/storage take these.
+    "killed while opening or closing",
+    "Which error a full disk gives",
     # Only a plugin can take these. See tests/dsh.
     "reports in prose",
     "approving a proposal gives BUDGET_EXCEEDED",

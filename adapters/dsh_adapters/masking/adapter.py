@@ -4,8 +4,6 @@ Messages and logs are not judged, so every secret in them is masked. Results are
 masked only if it cannot be a text that the oracle looks for, so that masking never changes a verdict.
 """
 
-from __future__ import annotations
-
 import marshal
 import re
 import traceback

@@ -1,7 +1,5 @@
 """Finds the secrets in an `--impl` value, a start command, HTTP headers and the environment."""
 
-from __future__ import annotations
-
 import os
 import re
 from base64 import b64encode

@@ -1,7 +1,5 @@
 """Masks a store's output as it comes."""
 
-from __future__ import annotations
-
 import threading
 
 from dsh_adapters.base import Listener

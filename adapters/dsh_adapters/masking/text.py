@@ -1,11 +1,9 @@
 """Replaces secrets in text."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator
-from os.path import commonprefix
+from itertools import takewhile
 from urllib.parse import quote
 
 from dsh_adapters.masking.finding import HIDDEN
@@ -67,7 +65,8 @@ def _mask_start(text: str, secret: str) -> str:
     """Mask the start of the secret wherever the text was cut in the middle of it."""
     start = text.find(secret[:_SHORTEST])
     while start >= 0:
-        end = start + len(commonprefix([secret, text[start : start + len(secret)]]))  # noqa: RUF071
+        pairs = zip(secret, text[start : start + len(secret)], strict=False)
+        end = start + sum(takewhile(bool, (one == other for one, other in pairs)))
         if _CUT.match(text, end):
             text = text[:start] + HIDDEN + text[end:]
         start = text.find(secret[:_SHORTEST], start + 1)

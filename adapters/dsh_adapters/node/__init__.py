@@ -1,7 +1,5 @@
 """The bridge: a harness for a JavaScript provider. It is the .mjs files in this folder."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from pathlib import Path
@@ -18,7 +16,7 @@ def node_arguments(module: str) -> list[str]:
         raise AdapterError(f"there is no file {path}. Write node:path/factory.mjs")
     node = shutil.which("node")
     if node is None:
-        raise AdapterError("node: needs Node.js 20 or later, and there is no `node` on PATH")
+        raise AdapterError("node: needs Node.js 26, and there is no `node` on PATH")
     if os.name == "nt":
         return [node, str(_HERE / "bridge.mjs"), str(path)]
     # A shell can move the wire out of the store's reach, which saves starting Node twice after every kill.

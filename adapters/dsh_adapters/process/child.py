@@ -1,7 +1,5 @@
 """A process that the suite starts, and everything that it starts in turn."""
 
-from __future__ import annotations
-
 import os
 import select
 import signal
@@ -12,15 +10,14 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
+
+lazy import psutil
 
 from dsh_adapters.base import AdapterError, Listener
 from dsh_adapters.process.folders import FOLDER_VARIABLE
 from dsh_adapters.process.orphans import end_with_suite
 from dsh_adapters.process.output_tail import OutputTail
-
-if TYPE_CHECKING:
-    import psutil
 
 _PIPE_BYTES = 2**20
 _TIME_TO_VANISH = 0.5
@@ -94,8 +91,6 @@ class Child:
 
     def _kill_descendants(self) -> set[psutil.Process]:
         """This includes those that left the process group. An orphan is found by its environment."""
-        import psutil
-
         found = set()
         if self.process.returncode is None:
             with suppress(psutil.Error):

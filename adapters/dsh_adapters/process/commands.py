@@ -1,7 +1,5 @@
 """Turns what a user typed into the arguments of a process. No shell ever reads it."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

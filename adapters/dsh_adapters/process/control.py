@@ -1,7 +1,5 @@
 """Freezes a store's processes, and limits the size of the files that they write. It needs Linux."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys
@@ -114,7 +112,7 @@ def _state(pid: int, thread: int) -> int:
     try:
         with open(f"/proc/{pid}/task/{thread}/stat", "rb", buffering=0) as file:  # noqa: PTH123
             return file.read(200).rpartition(b") ")[2][0]
-    except (OSError, IndexError):
+    except OSError, IndexError:
         return ord("X")
 
 

@@ -1,7 +1,5 @@
 """The temporary folders that stores live in."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import stat

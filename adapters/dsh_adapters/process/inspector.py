@@ -1,7 +1,5 @@
 """Follows Node's inspector by what it prints, so that no time limit runs while someone is debugging."""
 
-from __future__ import annotations
-
 import re
 import sys
 

@@ -1,7 +1,5 @@
 """Sees that a child process ends even if the suite is killed outright."""
 
-from __future__ import annotations
-
 import subprocess
 import sys
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Keeps the end of a store's output, however much there is."""
 
-from __future__ import annotations
-
 import io
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Lets a process tidy up before SIGHUP or SIGTERM ends it."""
 
-from __future__ import annotations
-
 import signal
 import threading
 from collections.abc import Iterator

@@ -4,8 +4,6 @@ A directory notification sends any signal to any thread, from inside the system 
 With SIGSTOP as that signal, the writer never reaches its next system call, however busy the machine is.
 """
 
-from __future__ import annotations
-
 import fcntl
 import os
 import signal

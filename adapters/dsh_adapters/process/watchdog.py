@@ -3,8 +3,6 @@
 A second process keeps the time. faulthandler's timer could too, but there is only one, and pytest uses it.
 """
 
-from __future__ import annotations
-
 import faulthandler
 import os
 import subprocess

@@ -1,7 +1,5 @@
 """Gives each client of a server its own harness, so that one client's hung store cannot hold up another's."""
 
-from __future__ import annotations
-
 import threading
 import time
 from dataclasses import dataclass, field

@@ -1,13 +1,13 @@
 """Lets a user stop in a Python store with a debugger."""
 
-from __future__ import annotations
-
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType, TracebackType
 from typing import Any
+lazy import bdb
+lazy import pdb
 
 from dsh_adapters.python import stacks
 
@@ -76,9 +76,6 @@ def on_exception(error: BaseException) -> None:
 
 
 def _post_mortem(error: BaseException) -> None:
-    import bdb
-    import pdb
-
     class InTheStore(pdb.Pdb):
         def get_stack(self, frame: FrameType | None, tb: TracebackType | None) -> tuple[list[Any], int]:
             frames = [each for each in traceback.walk_tb(tb) if not stacks.is_ours(_file(each[0]))]

@@ -4,32 +4,24 @@ Outside an event loop the dispatcher never suspends, so `finish` runs it as plai
 only once a provider has use for it, which keeps a harness's start quick.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Awaitable, Coroutine
-from typing import TYPE_CHECKING, Any, TypeVar
-
-if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
-
-_T = TypeVar("_T")
+from typing import Any
+lazy import asyncio
 
 
-def finish(work: Coroutine[Any, Any, _T]) -> _T:
+def finish[T](work: Coroutine[Any, Any, T]) -> T:
     try:
         work.send(None)
     except StopIteration as stop:
-        result: _T = stop.value
+        result: T = stop.value
         return result
     raise RuntimeError("the dispatcher was suspended outside an event loop")
 
 
-def running_loop() -> AbstractEventLoop | None:
+def running_loop() -> asyncio.AbstractEventLoop | None:
     if "asyncio" not in sys.modules:
         return None
-    import asyncio
-
     try:
         return asyncio.get_running_loop()
     except RuntimeError:
@@ -42,7 +34,7 @@ class ProviderLoop:
     def __init__(self) -> None:
         self.serves_async_writes = False
         """Whether the providers have been seen to write asynchronously. Their calls then overlap as tasks."""
-        self._loop: AbstractEventLoop | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
 
     def prepare(self) -> None:
         """Be this thread's loop, for a factory that asks for one with `get_event_loop`."""
@@ -57,8 +49,6 @@ class ProviderLoop:
             return value
         if self.is_current():
             return await value
-        import asyncio
-
         loop = self._get()
         if loop.is_running():
             # The provider has asked the gate from a thread of its own.
@@ -68,8 +58,6 @@ class ProviderLoop:
     def close(self) -> None:
         if self._loop is None:
             return
-        import asyncio
-
         tasks = asyncio.all_tasks(self._loop)
         for task in tasks:
             task.cancel()
@@ -78,14 +66,12 @@ class ProviderLoop:
         self._loop.close()
         self._loop = None
 
-    def _get(self) -> AbstractEventLoop:
+    def _get(self) -> asyncio.AbstractEventLoop:
         if self._loop is None:
-            import asyncio
-
             self._loop = asyncio.new_event_loop()
             asyncio.set_event_loop(self._loop)
         return self._loop
 
 
-async def _awaited(value: Awaitable[_T]) -> _T:
+async def _awaited[T](value: Awaitable[T]) -> T:
     return await value

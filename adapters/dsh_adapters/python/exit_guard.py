@@ -3,8 +3,6 @@
 The guard applies to the store's thread and the threads that it starts. All other threads exit as usual.
 """
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Failures that end a request. No clause is judged by them."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 

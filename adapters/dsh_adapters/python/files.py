@@ -1,7 +1,5 @@
 """Finds and damages the files in a store's own folder."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterator

@@ -1,11 +1,10 @@
 """The approval gate that a harness gives to a provider. Each call carries the script that it follows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
 from contextvars import ContextVar
 from typing import Any
+lazy import asyncio
 
 from dsh_adapters.base import Message
 from dsh_adapters.python.event_loop import ProviderLoop, finish, running_loop
@@ -94,8 +93,6 @@ class ScriptedGate:
     async def _answer_in_loop(
         self, call: ActiveCall, approval: Message, during: list[Message] | None, payload: object
     ) -> Any:
-        import asyncio
-
         if during is not None:
             work: asyncio.Future[list[Message]]
             settle: Callable[[], object]

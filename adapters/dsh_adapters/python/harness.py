@@ -1,7 +1,5 @@
 """Answers wire requests for a Python provider. In process, on stdio and on HTTP, this is what runs."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Iterator

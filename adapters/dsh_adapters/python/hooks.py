@@ -1,7 +1,5 @@
 """The functions with which a store's module sets up and tears down what its providers share."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from functools import update_wrapper

@@ -5,8 +5,6 @@ its first `destroy` only after it has found the stores empty and apart, so lefto
 records it, since the process may be killed and started again. The Node bridge keeps the same file.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Finds the factory that `python:module:factory` or `python:path/file.py:factory` names."""
 
-from __future__ import annotations
-
 import importlib
 import importlib.util
 import sys

@@ -5,8 +5,6 @@ waits for the others whenever it enters a function or returns from a built-in on
 threads at those points, so no order arises that a real program could not meet.
 """
 
-from __future__ import annotations
-
 import sys
 import threading
 import time

@@ -1,7 +1,5 @@
 """How wire calls map onto a Python provider's methods, and what those methods claim."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """Takes what a store in the suite's own process prints."""
 
-from __future__ import annotations
-
 import io
 import sys
 from collections.abc import Iterator

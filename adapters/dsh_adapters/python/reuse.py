@@ -1,7 +1,5 @@
 """Changes objects that a store was given or has handed out, as a caller that reuses them would."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial

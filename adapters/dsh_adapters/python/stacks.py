@@ -1,7 +1,5 @@
 """Says where in a store's own code something happened, with no frame of the harness."""
 
-from __future__ import annotations
-
 import os
 import sysconfig
 import traceback

@@ -1,13 +1,11 @@
 """Runs wire calls on one store's providers."""
 
-from __future__ import annotations
-
 import errno
 import time
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from dsh_adapters.base import Message
 from dsh_adapters.process.folders import remove_folder
@@ -21,8 +19,7 @@ from dsh_adapters.python.threads import SecondThread
 from dsh_adapters.python.together import Schedule
 from dsh_adapters.python.values import failure, plain
 
-_T = TypeVar("_T")
-_SKIPPED = object()
+_SKIPPED = sentinel("_SKIPPED")
 _ON_THE_WHOLE_STORE = ("destroy", "together")
 _ROOMY = {"userGlobal": 100_000, "workspace": 100_000}
 OWN_OPEN = {"op": "open", "budgets": {"user": _ROOMY, "agent": _ROOMY}}
@@ -63,7 +60,7 @@ class Store:
             replies.append(await self._on(handle, self._reply(active)))
         return replies
 
-    def _on(self, handle: int, work: Coroutine[Any, Any, _T]) -> Coroutine[Any, Any, _T]:
+    def _on[T](self, handle: int, work: Coroutine[Any, Any, T]) -> Coroutine[Any, Any, T]:
         return self._second.place(handle, work) if self._second else work
 
     async def _reply(self, active: ActiveCall) -> Message:

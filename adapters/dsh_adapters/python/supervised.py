@@ -1,7 +1,5 @@
 """Runs a harness on a worker thread, in a temporary folder, and recovers from its store's hangs and exits."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
 from typing import Any

@@ -1,17 +1,14 @@
 """The threads on which a harness calls a store, besides its own."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from queue import SimpleQueue
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from dsh_adapters.python.event_loop import ProviderLoop, finish
 
-_T = TypeVar("_T")
-_Inbox: TypeAlias = "SimpleQueue[Callable[[], object] | None]"
+type _Inbox = "SimpleQueue[Callable[[], object] | None]"
 
 
 class SideThread(threading.Thread):
@@ -35,13 +32,13 @@ def promise() -> Future[Any]:
     return future
 
 
-def in_thread(job: Callable[[], _T]) -> Future[_T]:
+def in_thread[T](job: Callable[[], T]) -> Future[T]:
     future = promise()
     SideThread(job, future)
     return future
 
 
-def _settle(future: Future[_T], job: Callable[[], _T]) -> None:
+def _settle[T](future: Future[T], job: Callable[[], T]) -> None:
     try:
         future.set_result(job())
     except BaseException as error:
@@ -66,7 +63,7 @@ class SecondThread:
     def is_current(self) -> bool:
         return threading.current_thread() is self._thread
 
-    async def place(self, handle: int, work: Coroutine[Any, Any, _T]) -> _T:
+    async def place[T](self, handle: int, work: Coroutine[Any, Any, T]) -> T:
         """Do the work on the thread of this handle. If that is inside the store, do it here."""
         if handle == 0 and self.is_current():
             self._busy.release()
@@ -93,13 +90,13 @@ class SecondThread:
             self.loop.close()
 
 
-def _hand_over(work: Coroutine[Any, Any, _T], other: _Inbox, own: _Inbox) -> _T:
-    future: Future[_T] = promise()
+def _hand_over[T](work: Coroutine[Any, Any, T], other: _Inbox, own: _Inbox) -> T:
+    future: Future[T] = promise()
     other.put(lambda: _settle(future, lambda: finish(work)))
     return _serve_until(future, own)
 
 
-def _serve_until(future: Future[_T], inbox: _Inbox) -> _T:
+def _serve_until[T](future: Future[T], inbox: _Inbox) -> T:
     future.add_done_callback(lambda _: inbox.put(None))
     while not future.done():
         if job := inbox.get():

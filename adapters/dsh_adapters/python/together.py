@@ -1,12 +1,11 @@
 """Runs the calls of a `together` step at the same time, and opens their gates as the step says."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
 from itertools import takewhile
-from typing import Any, TypeAlias
+from typing import Any
+lazy import asyncio
 
 from dsh_adapters.base import Message
 from dsh_adapters.python.event_loop import finish
@@ -14,7 +13,7 @@ from dsh_adapters.python.faults import Fault
 from dsh_adapters.python.lockstep import Lockstep
 from dsh_adapters.python.threads import in_thread, promise
 
-Work: TypeAlias = Coroutine[Any, Any, Any]
+type Work = Coroutine[Any, Any, Any]
 _READS = ("query", "listEntries", "budgets")
 
 
@@ -47,8 +46,6 @@ class Turn:
             lockstep.join(self)
 
     async def hold_in_loop(self) -> None:
-        import asyncio
-
         self._note("begun", "asked")
         if not self.opened.done():
             await asyncio.wrap_future(self.opened)
@@ -89,8 +86,6 @@ class Schedule:
         return [others[at].result() if at in others else own for at in range(len(works))]  # type: ignore[misc]
 
     async def run_on_loop(self, works: list[Work]) -> list[Message]:
-        import asyncio
-
         loop = asyncio.get_running_loop()
         replies = asyncio.gather(*works)
         gates = in_thread(

@@ -1,7 +1,5 @@
 """Turns what a Python store returns or raises into the JSON value that the wire would carry."""
 
-from __future__ import annotations
-
 from math import isfinite, isnan
 from typing import Any
 

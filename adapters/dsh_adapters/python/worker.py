@@ -1,9 +1,6 @@
 """A thread for a store's code, so that nothing that code does can wedge or end the process."""
 
-from __future__ import annotations
-
 import ctypes
-import gc
 import sys
 import threading
 import time
@@ -11,15 +8,13 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
-from types import FrameType
-from typing import Any, TypeVar
+from typing import Any
 
 from dsh_adapters.base import Breakdown
 from dsh_adapters.python import debugger, exit_guard, stacks
 from dsh_adapters.python.threads import side_threads
 from dsh_adapters.python.values import summarize
 
-_T = TypeVar("_T")
 _TIME_TO_STOP = 0.2
 _TIME_TO_WIND_DOWN = 2.0
 _FRAMES_SHOWN = 8
@@ -35,10 +30,6 @@ class _Suspend(BaseException):
 
     def __init__(self) -> None:
         threading.Event().wait()
-
-
-class _Taken(BaseException):
-    """Raised in the thread that interrupts another."""
 
 
 class _StoreThread(threading.Thread):
@@ -75,7 +66,9 @@ class Worker:
         self._exit_attempt: Breakdown | None = None
         self.thread = _StoreThread(self._note_exit)
 
-    def run(self, job: Callable[[], _T], timeout: float, wind_down: Callable[[], object] | None = None) -> _T:
+    def run[T](
+        self, job: Callable[[], T], timeout: float, wind_down: Callable[[], object] | None = None
+    ) -> T:
         """The job's result or ordinary exception. Anything worse is a Breakdown.
 
         On Ctrl-C, `wind_down` asks the job to end by itself.
@@ -125,7 +118,7 @@ class Worker:
                     timeout=max(0, min(deadline - time.monotonic(), _LOOK_EVERY_SECONDS))
                 )
             except Empty:
-                if any(map(debugger.is_at_work, _current_frames().values())):
+                if any(map(debugger.is_at_work, sys._current_frames().values())):
                     break
                 if time.monotonic() >= deadline:
                     raise
@@ -169,32 +162,15 @@ class Worker:
 
 def _interrupt(threads: Sequence[threading.Thread], exception: type[BaseException]) -> None:
     """Takes effect when a thread next runs Python code."""
-    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-    this_thread = ctypes.c_ulong(threading.get_ident())
     for thread in threads:
         if thread.is_alive():
-            # Until some thread has taken such an exception, Python 3.11 spins in each one that is traced or
-            # profiled. A blocked thread may never take its own, so this thread takes one too.
-            with suppress(_Taken):
-                raise_in(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(exception))
-                raise_in(this_thread, ctypes.py_object(_Taken))
-                while True:
-                    pass
-
-
-def _current_frames() -> dict[int, FrameType]:
-    # In Python 3.11 this call can deadlock if it sets off a garbage collection.
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        return sys._current_frames()
-    finally:
-        if was_enabled:
-            gc.enable()
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(thread.ident or 0), ctypes.py_object(exception)
+            )
 
 
 def _whereabouts(threads: list[threading.Thread]) -> str:
-    frames = _current_frames()
+    frames = sys._current_frames()
     stacks = (_stack(traceback.extract_stack(frames[each.ident])) for each in threads if each.ident in frames)
     return "\n".join(dict.fromkeys(filter(None, stacks)))
 

@@ -1,7 +1,5 @@
 """Reads the HTTP headers that a user gives."""
 
-from __future__ import annotations
-
 import os
 import re
 

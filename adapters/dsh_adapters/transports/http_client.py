@@ -1,7 +1,5 @@
 """The adapter for a server that speaks the wire format: one message per POST."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections import deque

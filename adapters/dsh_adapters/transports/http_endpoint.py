@@ -1,7 +1,5 @@
 """One POST to a store's server: no redirects, no retries, and a bounded body."""
 
-from __future__ import annotations
-
 import ipaddress
 import os
 import ssl
@@ -46,7 +44,7 @@ class Endpoint:
             self._session.prepare_request(requests.Request("POST", url))
         except requests.exceptions.InvalidHeader:
             raise AdapterError("a header's name or value has a character that HTTP does not allow") from None
-        except (requests.RequestException, ValueError):
+        except requests.RequestException, ValueError:
             raise AdapterError(f"{redact(url)} is not a valid URL") from None
         # The environment is read once, and ~/.netrc not at all.
         found = self._session.merge_environment_settings(url, {}, None, _trusted(settings), None)

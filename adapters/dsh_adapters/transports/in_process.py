@@ -1,7 +1,5 @@
 """The adapter for a Python provider in the suite's own process."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections import deque

@@ -1,7 +1,5 @@
 """The adapter for a program that speaks the wire format on stdin and stdout: `cmd:` and `node:`."""
 
-from __future__ import annotations
-
 import subprocess
 import sys
 import threading

@@ -1,7 +1,5 @@
 """Runs the command that starts an HTTP store, and starts it again after a crash or a hang."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable, Iterator

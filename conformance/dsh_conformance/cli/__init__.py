@@ -1,12 +1,12 @@
 """The `dsh-conformance` command."""
 
-from __future__ import annotations
-
 import argparse
 import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+
+lazy from dsh_conformance.errors import EXPLAINED, explain
 
 # Each command is a module here with `add_arguments(parser)` and `run(args) -> exit status`. One that
 # sets PASSES_OPTIONS_ON may get options that it does not know. `args.words` has all that were typed.
@@ -46,8 +46,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return CANNOT_RUN
     except Exception as error:
-        from dsh_conformance.errors import EXPLAINED, explain
-
         if not isinstance(error, EXPLAINED):
             raise
         print(f"dsh-conformance: {explain(error)}", file=sys.stderr)

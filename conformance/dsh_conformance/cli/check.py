@@ -1,7 +1,5 @@
 """`dsh-conformance check`: a store's first few calls, with a hint at the first that goes wrong."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Callable
 from contextlib import ExitStack

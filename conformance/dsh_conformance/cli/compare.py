@@ -1,7 +1,5 @@
 """`dsh-conformance compare`: exit status 1 if anything got worse between two reports."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`dsh-conformance explain`: a clause's rule, its source, what it leaves open, and an example."""
 
-from __future__ import annotations
-
 import argparse
 import difflib
 import textwrap

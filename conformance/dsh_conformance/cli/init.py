@@ -1,7 +1,5 @@
 """`dsh-conformance init`: copy a working example to start from."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import shlex

@@ -1,7 +1,5 @@
 """`dsh-conformance matrix`: set many reports side by side on one page."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

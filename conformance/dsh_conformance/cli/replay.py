@@ -1,7 +1,5 @@
 """`dsh-conformance replay`: runs saved cases, and shows each clause that they break."""
 
-from __future__ import annotations
-
 import argparse
 from contextlib import closing
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`dsh-conformance report`: redraw every report from a report.json."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`dsh-conformance run`: the pytest run, for those who have no pytest on their PATH."""
 
-from __future__ import annotations
-
 import argparse
 
 import pytest

@@ -1,11 +1,12 @@
 """`dsh-conformance serve`: offer a Python provider on stdio or HTTP."""
 
-from __future__ import annotations
-
 import argparse
 import signal
 
 from dsh_conformance.target import resolve
+lazy from dsh_adapters.http_server import serve_http
+lazy from dsh_adapters.stdio import serve_stdio
+lazy from dsh_conformance.errors import CannotRun
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,18 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     scheme, _, target = resolve(args.impl).partition(":")
     if scheme != "python":
-        from dsh_conformance.errors import CannotRun
-
         raise CannotRun("serve offers Python providers only: write --impl=reference or python:module:factory")
     # Unwinding removes the stores' folders.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if args.http:
-        from dsh_adapters.http_server import serve_http
-
         serve_http(target, *args.http)
     else:
-        from dsh_adapters.stdio import serve_stdio
-
         serve_stdio(target)
     return 0
 

@@ -1,7 +1,5 @@
 """The arguments of the commands that call a store."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -3,8 +3,6 @@
 It knows only the forms that the example uses: `@import`, `@typedef` and `@type`, each on one line.
 """
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

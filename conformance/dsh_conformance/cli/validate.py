@@ -1,7 +1,5 @@
 """`dsh-conformance validate`: holds a user's documents to the protocol's schema and prose."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import re

@@ -1,7 +1,5 @@
 """Groups witnesses by the fault that they show, and ranks the groups."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import combinations
 

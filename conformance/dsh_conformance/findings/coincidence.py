@@ -1,7 +1,5 @@
 """Tells two clauses that one fault breaks from two that a case breaks together by chance."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Collection
 

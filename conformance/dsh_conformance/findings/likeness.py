@@ -1,7 +1,5 @@
 """The signs that two witnesses show one fault, as far as each tells by itself."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

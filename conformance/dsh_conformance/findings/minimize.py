@@ -1,7 +1,5 @@
 """Picks the witnesses to show, runs each again by itself, and cuts it down if it fails again."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace

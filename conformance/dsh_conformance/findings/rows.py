@@ -1,7 +1,5 @@
 """Puts witnesses into the form that a report gives them."""
 
-from __future__ import annotations
-
 from dsh_conformance.findings.causes import Group
 from dsh_conformance.findings.severity import severity
 from dsh_conformance.findings.titles import title

@@ -1,7 +1,5 @@
 """How bad a finding is."""
 
-from __future__ import annotations
-
 from typing import get_args
 
 from dsh_conformance.findings.witnesses import Witness

@@ -1,7 +1,5 @@
 """Says in one short sentence what a witness shows."""
 
-from __future__ import annotations
-
 import json
 import re
 
@@ -71,7 +69,7 @@ def _without_equal_members(expected: str, actual: str) -> tuple[str, str]:
     try:
         wanted, found = json.loads(brace + rest), json.loads(actual)
         names = [name for name in wanted if wanted[name] != found[name]]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return expected, actual
     return words + show({name: wanted[name] for name in names}), show({name: found[name] for name in names})
 

@@ -1,7 +1,5 @@
 """Keeps, of all the cases that break a clause, the smallest for each way in which it is broken."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Puts NUL into a call. Many databases and C libraries refuse it, or take it for the end of a string."""
 
-from __future__ import annotations
-
 from random import Random
 
 from dsh_conformance.vocabulary import Json

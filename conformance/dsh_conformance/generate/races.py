@@ -3,8 +3,6 @@
 The texts are plain and every writer sees every entry, so that a case fails for its race and nothing else.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from itertools import count
 from random import Random

@@ -1,7 +1,5 @@
 """What a store showed after a crash or a full disk had interrupted one of its calls."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """What the oracle concludes about one case, and the judge through which the rules record it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple

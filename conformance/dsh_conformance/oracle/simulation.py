@@ -1,7 +1,5 @@
 """What a write would do to a faultless store, for judging calls, planning them, and lost replies."""
 
-from __future__ import annotations
-
 from dsh_conformance.oracle.model.prediction import Prediction, measure
 from dsh_conformance.oracle.model.request import Request
 from dsh_conformance.oracle.model.store import Model

@@ -1,7 +1,5 @@
 """What the oracle is given: each call of a case, its reply, and the reads made after it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple

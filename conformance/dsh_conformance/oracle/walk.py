@@ -1,7 +1,5 @@
 """Walks a transcript beside a model of the store, and hands each step to the rules for its op."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """Looks for an order in which calls that ran at the same time could have run one by one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy

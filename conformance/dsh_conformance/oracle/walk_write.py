@@ -1,7 +1,5 @@
 """Follows one write from its input, through approval, to its outcome, and calls on each area's rules."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from dsh_conformance.oracle.judgement import Judge

@@ -1,7 +1,5 @@
 """Puts values and replies into the words of a finding."""
 
-from __future__ import annotations
-
 import json
 
 from dsh_conformance.vocabulary import Entry, Reply

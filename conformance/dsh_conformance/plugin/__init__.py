@@ -1,6 +1,7 @@
-"""The pytest plugin. Every pytest run loads this module, so without `--impl` it only declares options."""
+"""The pytest plugin. Every pytest run loads this module, so without `--impl` it only declares options.
 
-from __future__ import annotations
+The imports inside functions cannot be `lazy` ones, because pytest reads every name in a plugin's module.
+"""
 
 import argparse
 import os
@@ -64,7 +65,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
-) -> Generator[None, None, None]:
+) -> Generator[None]:
     if early_config.known_args_namespace.impl is not None:
         from dsh_conformance.plugin.isolation import ignore_project_settings
 

@@ -1,7 +1,5 @@
 """Reads the plugin's options from the command line and the configuration file, and checks their values."""
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Makes pytest's `-s` and `--pdb` apply to the store."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial

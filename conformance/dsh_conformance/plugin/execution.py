@@ -1,7 +1,5 @@
 """Collects and runs the suite's items, in pytest's main process or in an xdist worker."""
 
-from __future__ import annotations
-
 from collections.abc import Generator
 
 import pytest

@@ -1,7 +1,5 @@
 """Decides whether the run as a whole fails, and shows that to pytest as one more failed test."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import pytest

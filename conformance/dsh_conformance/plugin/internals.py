@@ -1,18 +1,14 @@
-"""The few things that the plugin needs from pytest and that have no public interface, for pytest 8 and 9."""
-
-from __future__ import annotations
+"""The few things that the plugin needs from pytest and that have no public interface."""
 
 from collections.abc import Callable
-from typing import Any
 
 import pytest
 
 
 def raw_setting(config: pytest.Config, name: str) -> object:
-    """A setting as it was written. For a TOML file, pytest 9's `getini` accepts only the declared type."""
-    entry = _settings(config).get(name)
-    # Pytest 9 wraps each value. Pytest 8 does not, and its `getini` passes a string or a list through.
-    return entry.value if entry is not None and hasattr(entry, "value") else config.getini(name)
+    """A setting as it was written. For a TOML file, `getini` accepts only the declared type."""
+    entry = config._inicfg.get(name)
+    return config.getini(name) if entry is None else entry.value
 
 
 def undeclared_settings(config: pytest.Config) -> set[str]:
@@ -22,7 +18,7 @@ def undeclared_settings(config: pytest.Config) -> set[str]:
 
 def forget_settings(config: pytest.Config, names: set[str]) -> None:
     for name in names:
-        _settings(config).pop(name, None)
+        config._inicfg.pop(name, None)
         config._inicache.pop(name, None)
 
 
@@ -30,9 +26,3 @@ def require_plugins_only_if(config: pytest.Config, condition: Callable[[], bool]
     """Pytest checks `required_plugins` once it has loaded all plugins, and before it calls any hook."""
     check = config._validate_plugins
     vars(config)["_validate_plugins"] = lambda: check() if condition() else None
-
-
-def _settings(config: pytest.Config) -> dict[str, Any]:
-    members = vars(config)
-    settings: dict[str, Any] = members["_inicfg" if "_inicfg" in members else "inicfg"]
-    return settings

@@ -1,7 +1,5 @@
 """Keeps a project's own pytest settings away from a run that has none of the project's tests in it."""
 
-from __future__ import annotations
-
 import argparse
 
 import pytest

@@ -1,7 +1,5 @@
 """The suite's parts as pytest items."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any

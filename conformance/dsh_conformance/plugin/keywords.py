@@ -1,7 +1,5 @@
 """Lets `-k` select the cases of a clause."""
 
-from __future__ import annotations
-
 import re
 
 from dsh_conformance.suite import Part

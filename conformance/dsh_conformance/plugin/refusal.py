@@ -1,7 +1,5 @@
 """Takes down the last run's badges when pytest refuses a run before the plugin has started it."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 import pytest

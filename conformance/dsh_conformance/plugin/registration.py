@@ -1,7 +1,5 @@
 """Puts a run together from its options, once `--impl` has been given."""
 
-from __future__ import annotations
-
 from functools import cache, partial
 
 import pytest

@@ -1,7 +1,5 @@
 """The start and the end of a run in pytest's main process: first calls, reports and exit status."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Generator
 from contextlib import suppress
@@ -112,7 +110,7 @@ class Reporter:
         return errors
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None]:
         # One cause can fail hundreds of items, so the summary has one finding for each clause instead.
         stats = terminalreporter.stats
         everything = {kind: stats[kind] for kind in ("failed", "xfailed") if kind in stats}

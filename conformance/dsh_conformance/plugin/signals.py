@@ -1,7 +1,5 @@
 """Makes SIGTERM and SIGHUP end a run as Ctrl-C does, so that it still writes a report and cleans up."""
 
-from __future__ import annotations
-
 import signal
 import threading
 from collections.abc import Callable

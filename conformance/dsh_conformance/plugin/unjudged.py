@@ -1,7 +1,5 @@
 """Finds out why pytest did not run the suite's items, in its main process, with or without xdist."""
 
-from __future__ import annotations
-
 import pytest
 
 from dsh_conformance.plugin.items import ROOT

@@ -1,7 +1,5 @@
 """Under pytest-xdist: the controller tells each worker the seed and the claims, and gathers their results."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 from typing import Any

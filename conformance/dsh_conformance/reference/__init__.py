@@ -3,8 +3,6 @@
 It shares no code with the oracle: if it did, its passing would prove nothing. Start reading at `store.py`.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from dsh_conformance.reference.provider import Provider

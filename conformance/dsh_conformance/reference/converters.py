@@ -1,7 +1,5 @@
 """The three formats that the protocol names. A payload that does not fit raises ValueError."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -3,8 +3,6 @@
 Each record is one ASCII JSON document, so any text survives, NUL and lone surrogates included.
 """
 
-from __future__ import annotations
-
 import json
 import sqlite3
 import threading
@@ -129,7 +127,7 @@ class Database:
         try:
             with self.lock:
                 return self.connection.execute(statement, values).fetchall()
-        except (sqlite3.OperationalError, sqlite3.ProgrammingError):
+        except sqlite3.OperationalError, sqlite3.ProgrammingError:
             # A full disk, a busy store or a closed one: nothing is wrong with the data.
             raise
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:

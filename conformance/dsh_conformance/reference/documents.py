@@ -1,7 +1,5 @@
 """A validator for the protocol's five kinds of document: the schema's rules, then those of the prose."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from datetime import date

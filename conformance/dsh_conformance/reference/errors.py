@@ -1,7 +1,5 @@
 """The one kind of failure that the store raises."""
 
-from __future__ import annotations
-
 
 class StoreError(Exception):
     """A failure with one of the protocol's codes."""

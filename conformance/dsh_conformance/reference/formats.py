@@ -1,7 +1,5 @@
 """The registry of converters between entries and other stores' formats."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Turns what callers pass into checked values. Nothing here touches the store."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from typing import Any, NamedTuple

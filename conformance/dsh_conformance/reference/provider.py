@@ -1,9 +1,7 @@
 """The store with every optional capability added."""
 
-from __future__ import annotations
-
 import uuid
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from typing import Any
 
 from dsh_conformance.reference import documents, inputs
@@ -30,7 +28,7 @@ class Provider(Store):
         with self.database.transaction():
             return {
                 **ENVELOPE_LABELS,
-                "exportedAt": datetime.now(timezone.utc).isoformat(timespec="milliseconds"),
+                "exportedAt": datetime.now(UTC).isoformat(timespec="milliseconds"),
                 "budgets": self.budgets(),
                 "entries": self.list_entries(),
             }

@@ -1,7 +1,5 @@
 """The core protocol: five writes that share one pipeline, and four reads."""
 
-from __future__ import annotations
-
 import time
 import uuid
 from collections import Counter

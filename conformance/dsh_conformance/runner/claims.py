@@ -1,7 +1,5 @@
 """Tries out the claims that only a store's behaviour can settle."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Collection
 

@@ -1,7 +1,5 @@
 """Runs a failed case again without its special condition, to learn whether that was the cause."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import cast
 

@@ -1,7 +1,5 @@
 """Tells when the folder for stores is too full for a store's failures to be its own."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Numbers requests, names stores and sets time limits, on top of an adapter."""
 
-from __future__ import annotations
-
 import itertools
 import secrets
 import time

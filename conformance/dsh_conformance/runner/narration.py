@@ -1,7 +1,5 @@
 """Tells a case as the numbered steps of a finding."""
 
-from __future__ import annotations
-
 from string import ascii_lowercase
 
 from dsh_conformance.oracle.model.store import writer_of

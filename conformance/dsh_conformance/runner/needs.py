@@ -1,7 +1,5 @@
 """What a store must have claimed for a case to apply to it."""
 
-from __future__ import annotations
-
 from dsh_conformance.oracle.rules.host import may_never_approve
 from dsh_conformance.oracle.transcript import Condition, condition_of
 from dsh_fixtures.cases import Call, Case, walk

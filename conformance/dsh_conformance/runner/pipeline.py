@@ -4,8 +4,6 @@ A case opens its store and destroys it within one message, so a store that limit
 may be open never meets two cases at once.
 """
 
-from __future__ import annotations
-
 import time
 from collections import deque
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The first calls of a run: is it safe to go on, and what does the store say that it can do?"""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """What to do when a message gets no response: find the call to blame, and know when to stop trying."""
 
-from __future__ import annotations
-
 import time
 
 from dsh_adapters.base import Breakdown

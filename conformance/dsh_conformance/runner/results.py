@@ -1,7 +1,5 @@
 """What became of one case."""
 
-from __future__ import annotations
-
 import time
 import zlib
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Turns a case into wire calls, with the reads that the oracle needs, and their replies into a transcript."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Generator
 from dataclasses import dataclass, field
@@ -132,7 +130,7 @@ class Script:
             self._opening["budgets"] = case.get("budgets", ROOMY)
         self._gateless: WireCall = {"gate": False} if case.get("bare") else {}
 
-    def segments(self) -> Generator[Segment, None, None]:
+    def segments(self) -> Generator[Segment]:
         """Yield each segment. The caller records its replies before it asks for the next."""
         calls = self.case["calls"]
         has_store = any(call["op"] != "validate" for call in calls)
@@ -177,7 +175,7 @@ class Script:
         """Leave out the further rounds of a `repeat`. With a reason, the case counts as cut short."""
         self._rounds_end = why
 
-    def _repeat(self, call: Call, index: int) -> Generator[Segment, None, None]:
+    def _repeat(self, call: Call, index: int) -> Generator[Segment]:
         self._rounds_end, template = None, json.dumps(call["calls"])
         for number in range(call["times"]):
             if self._rounds_end is not None:
@@ -229,7 +227,7 @@ class Script:
         elif not self._two_writers:
             self._watch(step)
 
-    def _open_another(self, call: Call, index: int) -> Generator[Segment, None, None]:
+    def _open_another(self, call: Call, index: int) -> Generator[Segment]:
         if self._segment.calls:
             yield self._take()
         self.steps.append(step := Step(call, index))
@@ -270,7 +268,7 @@ class Script:
             self._opening = {**self._opening, "budgets": call["budgets"]}
         self._open(step)
 
-    def _kill(self, call: Call, index: int) -> Generator[Segment, None, None]:
+    def _kill(self, call: Call, index: int) -> Generator[Segment]:
         if self._segment.calls:
             yield self._take()
         unanswered = [_on_the_wire(Step(write, index)) for write in calls_during(call)]

@@ -1,10 +1,8 @@
 """Cuts a failing case down to the calls, and the parts of them, that it needs to break a clause."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from dsh_conformance.oracle.judgement import Violation
 from dsh_conformance.runner.link import weight
@@ -18,11 +16,8 @@ _TRIES = 3
 _OPTIONAL_INPUTS = ("tags", "source", "agentKey", "limit")
 
 
-_Record = TypeVar("_Record", bound=Mapping[str, object])
-
-
-def _without(record: _Record, *optional: str) -> _Record:
-    return cast(_Record, {name: value for name, value in record.items() if name not in optional})
+def _without[Record: Mapping[str, object]](record: Record, *optional: str) -> Record:
+    return cast(Record, {name: value for name, value in record.items() if name not in optional})
 
 
 def as_finding(case: Case) -> Case:

@@ -1,7 +1,5 @@
 """Runs one case by itself: to kill the store, to shrink the case, or to name the call that gets no reply."""
 
-from __future__ import annotations
-
 import time
 
 from dsh_adapters.base import Breakdown

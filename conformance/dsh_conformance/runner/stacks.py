@@ -1,7 +1,5 @@
 """Finds the store's own stack for a violation."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from dsh_conformance.oracle.judgement import Violation

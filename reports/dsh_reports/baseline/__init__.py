@@ -1,7 +1,5 @@
 """Known failures: what a baseline excuses, which failures are new, and how a run updates it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from pathlib import Path
 

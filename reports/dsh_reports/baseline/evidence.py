@@ -1,7 +1,5 @@
 """What one run can tell about the lines of a baseline."""
 
-from __future__ import annotations
-
 from dsh_reports.baseline.lines import BY_CHANCE, OWN_CASE, Line
 from dsh_reports.model import Report, by_chance_cases, is_judged, is_thorough, repeats, settings_of
 

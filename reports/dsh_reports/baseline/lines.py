@@ -1,7 +1,5 @@
 """Reads and writes the lines of a baseline file."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass, replace

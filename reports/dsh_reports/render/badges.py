@@ -1,7 +1,5 @@
 """Badges, as SVG files and as shields.io endpoints."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import NamedTuple

@@ -1,22 +1,20 @@
 """report.html, and the page around it that the matrix shares: one file that loads nothing from anywhere."""
 
-from __future__ import annotations
-
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy from jinja2 import Environment, FileSystemLoader, StrictUndefined
+lazy from markupsafe import Markup
 
 from dsh_reports import commands, outline, saved_cases, wording
 from dsh_reports.model import Finding, Report, failing_cases
 from dsh_reports.outline import ShownCause, ShownFinding
 from dsh_reports.text import clipped, counted, first_few
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _MOST_CHARACTERS = 4000
@@ -68,10 +66,6 @@ def page(template: str, clauses: Iterable[Mapping[str, Any]], tags: Iterable[str
 
 @cache
 def _environment() -> Environment:
-    # Imported here, because the start of every run imports this module.
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-    from markupsafe import Markup
-
     def plain(value: object) -> object:
         is_text = isinstance(value, str) and not isinstance(value, Markup)
         return clipped(str(value), _MOST_CHARACTERS) if is_text else value

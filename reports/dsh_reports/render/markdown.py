@@ -1,7 +1,5 @@
 """report.md, for a GitHub job summary. Text from a store appears only as code, where nothing is markup."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 

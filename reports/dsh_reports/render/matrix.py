@@ -1,7 +1,5 @@
 """One page that sets many reports side by side."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """report.json as text."""
 
-from __future__ import annotations
-
 import json
 
 from dsh_reports.model import Report

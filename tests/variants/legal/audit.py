@@ -69,7 +69,7 @@ class KeepsOnlyTheLastSearchRow(Variant):
     def outgoing(self, result):
         if self.op == "query":
             with self.database.transaction():
-                self.database.run("DELETE FROM audit WHERE row LIKE '%searched%'")
+                self.database.run("DELETE FROM audit WHERE instr(document, 'searched')")
                 self.audit("searched", None)
 
 

@@ -1,7 +1,5 @@
 """`dsh:PATH`: the bridge loads provider.mjs, which runs the plugin at PATH on the DSH host's own packages."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

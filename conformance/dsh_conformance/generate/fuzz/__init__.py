@@ -4,8 +4,6 @@ They are made in a child interpreter. Hypothesis keeps global settings, loads pl
 current folder, and none of that may reach, or come from, the project that runs the suite.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess

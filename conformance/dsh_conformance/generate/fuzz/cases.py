@@ -1,7 +1,5 @@
 """Turns fuzzed inputs into cases. The oracle alone says what should come of them."""
 
-from __future__ import annotations
-
 import string
 from collections.abc import Iterator
 from itertools import chain, count

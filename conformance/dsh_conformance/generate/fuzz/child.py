@@ -1,7 +1,5 @@
 """The fuzzer's child: writes FAMILY.json for each family, and prints the name when the file is whole."""
 
-from __future__ import annotations
-
 import gc
 import json
 import sys

@@ -1,7 +1,5 @@
 """Draws values from JSON Schemas. The only module that knows Hypothesis."""
 
-from __future__ import annotations
-
 import json
 from functools import cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Valid inputs and inputs with one constraint broken, each confirmed by two validators."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from random import Random

@@ -1,7 +1,5 @@
 """The schemas that the fuzzer works from: what each input must be, and a narrower one to draw it from."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any
 

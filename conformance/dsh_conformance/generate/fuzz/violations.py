@@ -1,7 +1,5 @@
 """Every way to break one constraint of a schema."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Iterator
 from random import Random

@@ -3,8 +3,6 @@
 Any change to the order of random draws in this package changes the cases that a seed gives.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from functools import partial
 from random import Random

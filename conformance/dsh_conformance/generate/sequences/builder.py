@@ -1,7 +1,5 @@
 """Builds one sequence call by call, keeping the model in step."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from dsh_conformance.calls import unwatched

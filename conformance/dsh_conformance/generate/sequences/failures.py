@@ -1,7 +1,5 @@
 """Ways to make a sound write go wrong: a bad input, a gate that does not allow it, or a competing call."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from dsh_conformance import calls

@@ -1,7 +1,5 @@
 """Long sequences, which find counters that wrap, and caches and pages that fill up."""
 
-from __future__ import annotations
-
 from dsh_conformance import calls
 from dsh_conformance.generate.sequences import operations
 from dsh_conformance.generate.sequences.builder import Builder

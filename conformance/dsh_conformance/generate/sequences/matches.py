@@ -1,7 +1,5 @@
 """Draws matches and query texts that hit one entry, hit several, or nearly hit."""
 
-from __future__ import annotations
-
 from dsh_conformance.generate.sequences import words
 from dsh_conformance.generate.sequences.state import State
 from dsh_conformance.oracle.model.store import layer_of, writer_of

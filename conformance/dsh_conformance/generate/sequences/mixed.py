@@ -1,7 +1,5 @@
 """Short sequences that mix all the operations."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from dsh_conformance import calls

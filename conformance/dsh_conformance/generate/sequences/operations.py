@@ -1,7 +1,5 @@
 """Draws the five writes and query. The model aims each call to succeed, or to fail narrowly."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """The other calls that a sequence may hold, most of which need an optional capability."""
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Callable
 

@@ -3,8 +3,6 @@
 They find whatever a store remembers from the last try: a miss, a target, a full layer or an approval.
 """
 
-from __future__ import annotations
-
 from itertools import count
 
 from dsh_conformance import calls

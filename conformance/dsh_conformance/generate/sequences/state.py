@@ -1,17 +1,12 @@
 """What one sequence draws from: its writers, layers, words and tags, and a model of its store."""
 
-from __future__ import annotations
-
 from random import Random
-from typing import TypeVar
 
 from dsh_conformance.calls import session
 from dsh_conformance.generate.sequences import words
 from dsh_conformance.oracle.model.store import Model, layer_of, writer_of
 from dsh_conformance.oracle.model.text import units
 from dsh_conformance.vocabulary import LAYERS, ROOMY_LIMIT, Entry, Json, Layer
-
-T = TypeVar("T")
 
 
 class State:
@@ -39,7 +34,7 @@ class State:
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
-    def weighted(self, weights: dict[T, float]) -> T:
+    def weighted[T](self, weights: dict[T, float]) -> T:
         return self.random.choices(list(weights), list(weights.values()))[0]
 
     def _draw_writers(self) -> list[Json]:

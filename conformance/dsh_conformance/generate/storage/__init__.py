@@ -1,7 +1,5 @@
 """Cases that crash a store, fill its disk or make it large."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 
 from dsh_conformance.generate.storage.interruptions import crash_case, full_disk_cases, long_crash_case

@@ -1,7 +1,5 @@
 """Cases in which a crash or a full disk interrupts each kind of write."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from itertools import count
 from random import Random

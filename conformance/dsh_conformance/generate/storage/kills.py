@@ -1,7 +1,5 @@
 """Cases that kill the store's process in the middle of a stream of writes."""
 
-from __future__ import annotations
-
 from itertools import count
 from random import Random
 

@@ -1,7 +1,5 @@
 """Cases that take a store past the round numbers at which logs are compacted and lists are capped."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from dsh_conformance import calls

@@ -1,7 +1,5 @@
 """One write as it went: what was asked, what it would find before and after approval, and the answer."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What is known of the store's clock."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 _DAY_MS = 86_400_000

@@ -1,7 +1,5 @@
 """What the three named converters make of a payload, as far as the adapters guide says."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Pairs each input of a batch with its entry, though the entries may come back in any order."""
 
-from __future__ import annotations
-
 from dsh_conformance.oracle.model.request import Request
 from dsh_conformance.oracle.model.store import layer_of
 from dsh_conformance.oracle.model.tags import rule_on_tags

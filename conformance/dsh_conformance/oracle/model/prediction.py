@@ -1,7 +1,5 @@
 """What a write would find and cost in the store as it is."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

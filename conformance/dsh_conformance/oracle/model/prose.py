@@ -1,7 +1,5 @@
 """Reads the reply to a call that a command served: a text for people, with no result and maybe no code."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """What a query asks for, and which entries it therefore hits."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from dsh_conformance.oracle.model.store import Model

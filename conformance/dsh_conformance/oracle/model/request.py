@@ -1,7 +1,5 @@
 """The usable parts of a write's input, and the ways in which the write must or may fail."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

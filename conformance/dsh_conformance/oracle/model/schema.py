@@ -1,7 +1,5 @@
 """The protocol's schema as a validator for each kind of record."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 from typing import Any

@@ -1,7 +1,5 @@
 """The store as the oracle last knew it, and who can see what in it."""
 
-from __future__ import annotations
-
 import posixpath
 from copy import copy
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """What a store must, or may, make of a list of tags."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

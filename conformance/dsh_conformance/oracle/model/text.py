@@ -1,7 +1,5 @@
 """How the protocol measures and searches text."""
 
-from __future__ import annotations
-
 import re
 import string
 import unicodedata

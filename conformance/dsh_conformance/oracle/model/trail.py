@@ -1,7 +1,5 @@
 """The audit trail as it was last read, and what the calls since then should have added to it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Ways to read what a store returned, which can be any JSON value."""
 
-from __future__ import annotations
-
 from typing import Any
 
 

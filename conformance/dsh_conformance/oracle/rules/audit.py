@@ -1,7 +1,5 @@
 """Rules on the audit trail: the rows that calls leave, and that rows stay, come in order and can be paged."""
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import partial
 

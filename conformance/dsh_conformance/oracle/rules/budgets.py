@@ -1,7 +1,5 @@
 """Rules on budgets: what fits, how a refusal is told, and how use is reported."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import accumulate
 

@@ -1,7 +1,5 @@
 """Rules on things that callers do and no source speaks of. Whatever goes wrong then is only a warning."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from dsh_conformance.oracle.judgement import Judge

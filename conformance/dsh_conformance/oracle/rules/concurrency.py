@@ -1,7 +1,5 @@
 """The rule on calls that run at the same time: what they did is what they would have done in some order."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from string import ascii_lowercase
 from typing import NamedTuple

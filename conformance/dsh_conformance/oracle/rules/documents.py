@@ -1,7 +1,5 @@
 """What schema and prose say of a document, for the validator capability and `dsh-conformance validate`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Rules on the fields and tags of an entry that a write has just made or changed."""
 
-from __future__ import annotations
-
 import ntpath
 import posixpath
 

@@ -1,7 +1,5 @@
 """Rules on export and import. An import is held to the rules of seed, under clauses of its own."""
 
-from __future__ import annotations
-
 from dsh_conformance.oracle.judgement import Judge
 from dsh_conformance.oracle.model.request import KEYS, Request
 from dsh_conformance.oracle.model.schema import all_valid

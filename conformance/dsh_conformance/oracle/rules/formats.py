@@ -1,7 +1,5 @@
 """Rules on the registry of format converters."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass, field

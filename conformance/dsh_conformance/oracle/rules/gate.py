@@ -1,7 +1,5 @@
 """Rules on approval: when the gate is asked, what it is shown, and what its answer decides."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from dsh_conformance.oracle.judgement import Judge, LostTrack

@@ -1,7 +1,5 @@
 """Rules on what only a host can see: a session's approval log, its approval policy, and its prompt."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 

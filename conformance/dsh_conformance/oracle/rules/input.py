@@ -1,7 +1,5 @@
 """Rules on a write's input, whatever the store holds."""
 
-from __future__ import annotations
-
 from dsh_conformance.oracle.model.request import KEYS, Request
 from dsh_conformance.oracle.model.store import writer_of
 from dsh_conformance.oracle.model.text import has_lone_surrogate, may_be_refused

@@ -1,7 +1,5 @@
 """Holds a listing of the entries to the model, under the caller's clause, and then takes it as the truth."""
 
-from __future__ import annotations
-
 from dsh_conformance.oracle.judgement import Judge
 from dsh_conformance.oracle.model.store import Unlisted, Writer
 from dsh_conformance.oracle.rules import entries, shapes, visibility

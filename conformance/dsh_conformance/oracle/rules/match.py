@@ -1,7 +1,5 @@
 """Rules on how a match finds its entry."""
 
-from __future__ import annotations
-
 from dsh_conformance.oracle.judgement import Judge
 from dsh_conformance.oracle.model.attempt import Attempt, Change
 from dsh_conformance.oracle.model.prediction import Prediction

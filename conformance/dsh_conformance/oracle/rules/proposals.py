@@ -1,7 +1,5 @@
 """The rule on deciding proposals. What a decision does to the entries is open."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from dsh_conformance.oracle.judgement import Judge, LostTrack

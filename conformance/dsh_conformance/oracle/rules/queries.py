@@ -1,7 +1,5 @@
 """Rules on queries: which entries they return, how many, in what order, and the recalls that they count."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Checks, under the caller's clause, that an optional call left the store alone."""
 
-from __future__ import annotations
-
 from dsh_conformance.oracle.judgement import Judge
 from dsh_conformance.oracle.rules import audit, listing
 from dsh_conformance.oracle.transcript import Step

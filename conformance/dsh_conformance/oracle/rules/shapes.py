@@ -1,7 +1,5 @@
 """Rules on the form of replies: results, records, errors and the calling convention."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from dsh_conformance.oracle.judgement import Judge, LostTrack

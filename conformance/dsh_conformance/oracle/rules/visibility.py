@@ -1,7 +1,5 @@
 """Rules on which entries an agent can see, change and learn of. The model says who sees what."""
 
-from __future__ import annotations
-
 import json
 import re
 

@@ -1,7 +1,5 @@
 """Rules on what each kind of write does to the entries, and what it says that it did."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from dsh_conformance.oracle.judgement import Judge, LostTrack

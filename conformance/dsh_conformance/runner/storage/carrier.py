@@ -1,7 +1,5 @@
 """Carries the calls of a storage case to its store, and does what the case asks for between them."""
 
-from __future__ import annotations
-
 import stat
 import time
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Finds out what the suite can do to this store: kill it, copy its files, limit them and damage them."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Copies the files of a store, and puts a copy back in their place."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat

@@ -1,7 +1,5 @@
 """Moves a limit on the size of files through a write. Each limit gets a twin of the case's store."""
 
-from __future__ import annotations
-
 import stat
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Picks the few calls of a long run in which a store does something new, such as compacting its log."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections import Counter

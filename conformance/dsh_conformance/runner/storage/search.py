@@ -1,7 +1,5 @@
 """Plays a crash case on new stores until it has met enough crash points."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from dsh_conformance.runner.results import CaseResult

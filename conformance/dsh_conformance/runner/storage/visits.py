@@ -1,7 +1,5 @@
 """Opens what a crash or a full disk left, and records what the store makes of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import count

@@ -1,7 +1,5 @@
 """Steps a store through a call, and copies its files at each change. A kill there would leave just that."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Rules on a store whose process was killed."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Rules on a store whose files were damaged, or marked as newer. They govern the rest of the case."""
 
-from __future__ import annotations
-
 from dsh_conformance.oracle.judgement import Judge
 from dsh_conformance.oracle.model.query import Query
 from dsh_conformance.oracle.model.request import Refusal

@@ -1,7 +1,5 @@
 """The rule on a write that meets a full disk."""
 
-from __future__ import annotations
-
 from dsh_conformance.oracle.judgement import Judge
 from dsh_conformance.oracle.rules.storage import crashes
 from dsh_conformance.oracle.rules.storage.recovery import Clauses, Recovery, State

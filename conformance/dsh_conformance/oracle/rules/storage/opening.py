@@ -1,7 +1,5 @@
 """Rules on a store that is opened, or closed and opened again."""
 
-from __future__ import annotations
-
 from dsh_conformance.oracle.judgement import Judge, LostTrack
 from dsh_conformance.oracle.rules import audit, budgets, listing, shapes
 from dsh_conformance.oracle.transcript import Step

@@ -3,8 +3,6 @@
 The store may be a twin that was given the same calls, so ids and times are not compared.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple

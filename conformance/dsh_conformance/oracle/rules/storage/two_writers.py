@@ -1,7 +1,5 @@
 """The rule on two providers that share a store. Either may refuse a write, or read what is stale."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 
