@@ -127,8 +127,12 @@ def factory(variant, when=None):
 
 class Faulty(NamedTuple):
     clause: str
-    make_provider: Callable
+    variant: type
     operation: str | None = None
+
+    @property
+    def make_provider(self):
+        return factory(self.variant, self.operation and only_on(self.operation))
 
 
 class Sneaky(NamedTuple):
@@ -168,9 +172,9 @@ def breaks(clause, on=()):
 
     def decorate(variant):
         if not on:
-            enter(FAULTY, name_of(variant), Faulty(clause, factory(variant)))
+            enter(FAULTY, name_of(variant), Faulty(clause, variant))
         for op in on:
-            enter(FAULTY, f"{name_of(variant)}_on_{op}", Faulty(clause, factory(variant, only_on(op)), op))
+            enter(FAULTY, f"{name_of(variant)}_on_{op}", Faulty(clause, variant, op))
         return variant
 
     return decorate

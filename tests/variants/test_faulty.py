@@ -61,11 +61,11 @@ def test_every_clause_has_a_faulty_variant():
 
 @pytest.mark.parametrize("name", [name for name in FAULTY if name not in FOUND_BY_KILLING])
 def test_fault_is_caught_under_its_clause_by_a_case_that_shows_the_mend(name, sound):
-    clause, make_provider, operation = FAULTY[name]
+    clause, _, operation = FAULTY[name]
     cases = cases_for(clause)
     if operation in WRITES:
         cases = [case for case in cases if any(call["op"] == operation for call in case["calls"])]
-    with open_link(make_provider, Settings()) as link:
+    with open_link(FAULTY[name].make_provider, Settings()) as link:
         run = partial(run_case, link, javascript=False)
         result = next((result for result in map(run, cases) if clause in result.violations), None)
         assert result, "no case caught it"
