@@ -28,6 +28,8 @@ class Tally:
     """Why a clause could not be tested, as the rules tell it."""
     blockers: defaultdict[ClauseId, Counter[ClauseId]] = field(default_factory=lambda: defaultdict(Counter))
     """For each clause, the others that were broken in the cases aimed at it."""
+    dead_ends: defaultdict[ClauseId, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    """For each clause, what stopped each failing case that was aimed at it. Empty where nothing did."""
     checksum: int = 0
     """Of the generated cases, in any order."""
     problems: list[Problem] = field(default_factory=list)
@@ -61,6 +63,9 @@ class Tally:
         self.checksum ^= result.checksum if origin == "generated" else 0
         for aimed_at in result.case.get("clauses", ()) if result.case else ():
             self.blockers[aimed_at].update(result.violations.keys())
+            self.dead_ends[aimed_at][
+                max((each.blocks for each in result.violations.values()), default="")
+            ] += 1
         self.failures.update(result.violations.keys())
         self.coincidences.add(result.tested, result.violations)
         if result.case:

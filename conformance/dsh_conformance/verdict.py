@@ -121,8 +121,12 @@ def _why_not_tested(clause: Clause, tally: Tally) -> str:
         return PRESUMPTIONS[clause.presumes]
     if clause.id in tally.obstacles:
         return tally.obstacles[clause.id]
-    blockers = tally.blockers[clause.id]
-    commonest = sorted(blockers, key=lambda other: (CLAUSES[other].level, -blockers[other], other))[:2]
+    dead_ends, blockers = tally.dead_ends[clause.id], tally.blockers[clause.id]
+    if 2 * dead_ends[""] < dead_ends.total():
+        return min(filter(None, dead_ends), key=lambda why: (-dead_ends[why], why))
+    ranked = sorted(blockers, key=lambda other: (CLAUSES[other].level, -blockers[other], other))
+    # A fault that nearly every case meets says less than one in the clause's own area.
+    commonest = [other for other in ranked if CLAUSES[other].area == clause.area][:1] or ranked[:2]
     return f"its cases broke {' and '.join(commonest)} first" if commonest else ""
 
 

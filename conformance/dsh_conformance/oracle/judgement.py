@@ -25,10 +25,12 @@ class Violation(NamedTuple):
     output: str = ""
     severity: Severity | None = None
     """Given where what happened says more than the clause does."""
+    blocks: str = ""
+    """Why the rest of the case could not test what it was written for."""
 
 
 class LostTrack(Exception):
-    """Too little is known of the store to judge the rest of the case."""
+    """Too little is known of the store to judge the rest of the case. Its message, if any, says why."""
 
 
 @dataclass
@@ -76,6 +78,13 @@ class Judge(NamedTuple):
 
     def cannot_test(self, clause: ClauseId, why: str) -> None:
         self.judgement.obstacles.setdefault(self.counted_as(clause), why)
+
+    def blocked(self, why: str) -> None:
+        """Say what kept the case from its aim. The reason travels with its latest violation."""
+        violations = self.judgement.violations
+        if violations and not any(violation.blocks for violation in violations.values()):
+            latest = next(reversed(violations))
+            violations[latest] = violations[latest]._replace(blocks=why)
 
     def fail(self, clause: ClauseId, expected: str, actual: object, severity: Severity | None = None) -> None:
         """`actual` may be a function, where describing it is work that a passing check should not do."""

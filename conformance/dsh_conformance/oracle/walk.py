@@ -1,7 +1,6 @@
 """Walks a transcript beside a model of the store, and hands each step to the rules for its op."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from dsh_conformance.oracle.judgement import Judge, Judgement, LostTrack
 from dsh_conformance.oracle.model.clock import Clock
@@ -46,11 +45,13 @@ def judge_case(steps: list[Step], *, now_ms: float, javascript: bool = False) ->
     for index, op, reply in replies if javascript else ():
         shapes.check_convention(judge.at(index), op, reply)
     host.check_logs(judge, steps)
-    with suppress(LostTrack):
+    try:
         if any(step.call.get("handle") for step in steps):
             two_writers.check_case(judge, steps)
         else:
             _Walk().through(judge, steps)
+    except LostTrack as lost:
+        judge.blocked(str(lost))
     audit.check_rows_of_failures(judge)
     return judge.judgement
 

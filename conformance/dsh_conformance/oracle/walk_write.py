@@ -135,7 +135,7 @@ def _fail_wrong_code(judge: Judge, attempt: Attempt, code: str, refusals: list[R
     elif code == "BUDGET_EXCEEDED":
         budgets.fail_needless_refusal(judge, reply)
     else:
-        shapes.fail_valid_call(judge, attempt.open_codes, reply)
+        shapes.fail_valid_call(judge, attempt.request.op, attempt.open_codes, reply)
 
 
 def _judge_success(judge: Judge, attempt: Attempt, refusals: list[Refusal]) -> None:
@@ -148,7 +148,7 @@ def _judge_success(judge: Judge, attempt: Attempt, refusals: list[Refusal]) -> N
             judge.fail(clause, reason.expectation, describe(step.reply))
     gate.check_approved(judge, attempt)
     is_understood = not request.is_unruled and not request.refusals
-    change = shapes.read_change(judge, request.op, step.reply["result"]) if is_understood else None
+    change = shapes.read_change(judge, request.op, step.reply["result"], request) if is_understood else None
     if change is None:
         judge.trail.unread.allows_anything = True
         writes.check_unknown_effect(judge, attempt)

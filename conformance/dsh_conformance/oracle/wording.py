@@ -28,6 +28,13 @@ def describe(reply: Reply) -> Phrase:
     return Phrase(f"{code if isinstance(code, str) else NO_CODE}: {show(message)}")
 
 
+def failure_of(op: str, reply: Reply) -> str:
+    """The same words for every call that fails for one reason, such as a method that is not there."""
+    if outcome_of(reply) == "no code":
+        return f"{op} throws {show(reply['error'].get('message'), 100)}"
+    return f"{op} gives {outcome_of(reply)} where it should succeed"
+
+
 def outcome_of(reply: Reply) -> str:
     if "error" not in reply:
         return "success"

@@ -68,6 +68,10 @@ class Model:
     agent_keys: dict[str, str] = field(default_factory=dict)
     homes: dict[str, Writer] = field(default_factory=dict)
     """By entry id, a writer in the directory that the entry belongs to."""
+    owners: dict[str, str] = field(default_factory=dict)
+    """By entry id, the preset of the writer of an entry whose agentKey is malformed."""
+    stand_ins: int = 0
+    """How many ids the oracle has made up."""
     last_writes: dict[str, tuple[str, object]] = field(default_factory=dict)
     """By entry id, the op and the input of the write that gave the entry its text."""
     unlisted: Unlisted = field(default_factory=Unlisted)
@@ -96,7 +100,7 @@ class Model:
     def agent_sees(self, preset: str, entry: Entry) -> bool | None:
         key = entry["agentKey"]
         if not isinstance(key, str):
-            return None
+            return self.owners.get(entry["id"]) == preset or None
         if key in ("", preset):
             return True
         is_own_key = self.agent_keys.get(preset) == key

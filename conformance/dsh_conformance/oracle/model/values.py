@@ -32,7 +32,11 @@ class _Unknown:
 UNKNOWN: Any = _Unknown()
 
 
+class StandIn(str):
+    """What the oracle puts in place of a malformed id, track or scope. It proves nothing about the store."""
+
+
 def holds_unknown(value: object) -> bool:
     if isinstance(value, dict | list | tuple):
         return any(map(holds_unknown, value.values() if isinstance(value, dict) else value))
-    return value is UNKNOWN
+    return value is UNKNOWN or isinstance(value, StandIn)

@@ -3,11 +3,11 @@
 from collections import Counter
 from functools import partial
 
-from dsh_conformance.oracle.judgement import Judge
+from dsh_conformance.oracle.judgement import MALFORMED, Judge
 from dsh_conformance.oracle.model.attempt import Attempt, Change
 from dsh_conformance.oracle.model.request import Request
 from dsh_conformance.oracle.model.trail import ExpectedRow, Row, Unread, Written
-from dsh_conformance.oracle.model.values import UNKNOWN
+from dsh_conformance.oracle.model.values import UNKNOWN, StandIn
 from dsh_conformance.oracle.rules import shapes
 from dsh_conformance.oracle.transcript import AUDIT_EVERYTHING
 from dsh_conformance.oracle.wording import Phrase, show
@@ -23,7 +23,12 @@ _DENIED_IMPORT = ("seed-denied", "import-denied", "importEnvelope-denied")
 
 def expect_write(judge: Judge, attempt: Attempt, change: Change) -> None:
     op, session = attempt.request.op, attempt.request.writer.session
-    if audited := change.made if op == "replace" else change.gone + change.made:
+    audited = change.made if op == "replace" else change.gone + change.made
+    if any(isinstance(entry["id"], StandIn) for entry in audited):
+        judge.trail.unread.allows_anything = True
+        for unseen in ("audit.write", "audit.consolidate", "audit.outcome", "audit.source"):
+            judge.cannot_test(unseen, MALFORMED)
+    elif audited:
         approved = bool(attempt.approvals) and attempt.answer == ALLOWED
         clause = judge.counted_as("audit.write")
         judge.trail.unread.written.append(Written(judge.step, clause, op, session, audited, approved))

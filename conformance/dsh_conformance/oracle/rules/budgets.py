@@ -150,7 +150,7 @@ def learn_default_limits(judge: Judge, reply: Reply | None) -> None:
         else None
     )
     if rows is None or not all(isinstance(row["limit"], int | float) for row in rows.values()):
-        raise LostTrack
+        raise LostTrack("budgets does not tell the store's own limits")
     judge.model.limits = {layer: row["limit"] for layer, row in rows.items()}
 
 

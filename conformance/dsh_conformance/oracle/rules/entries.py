@@ -3,7 +3,7 @@
 import ntpath
 import posixpath
 
-from dsh_conformance.oracle.judgement import Judge, LostTrack
+from dsh_conformance.oracle.judgement import MALFORMED, Judge, LostTrack
 from dsh_conformance.oracle.model.attempt import Attempt
 from dsh_conformance.oracle.model.request import KEYS, Request
 from dsh_conformance.oracle.model.store import Writer, differ_in_case_alone, may_be_one_directory
@@ -125,8 +125,10 @@ def forbidding_refusal_of_keys(request: Request) -> list[ClauseId]:
 def _check_agent_key(judge: Judge, request: Request, item: Json, entry: Entry) -> None:
     preset, key, given = request.writer.preset, entry["agentKey"], item.get("agentKey")
     if not isinstance(key, str):
-        return
-    if given is None:
+        judge.cannot_test("entry.agent-key", MALFORMED)
+        if given is None:
+            judge.model.owners[entry["id"]] = preset
+    elif given is None:
         judge.check("entry.agent-key", spelled_alike(key, preset), f"the agentKey {preset!r}", key)
         judge.model.agent_keys[preset] = key
     elif given or request.op == "importEnvelope":
@@ -143,6 +145,9 @@ def _check_workspace_key(judge: Judge, request: Request, item: Json, entry: Entr
             if request.writer.cwd is not None:
                 _check_directory_key(judge, request.writer.cwd, key)
             model.workspace_keys.setdefault(request.writer.cwd, key)
+        else:
+            for clause in ("entry.workspace-key", "entry.workspace-normalized", "entry.given-keys"):
+                judge.cannot_test(clause, MALFORMED)
     elif item["scope"] == "workspace":
         if given and given in model.workspace_keys.values():
             judge.same("entry.given-keys", "the workspaceKey", given, key)

@@ -46,7 +46,7 @@ def _counting_as(judge: Judge, own: ClauseId) -> Judge:
 
 def _check_exported_entries(judge: Judge, given: object) -> None:
     stored, of_shape = judge.model.entries, _counting_as(judge, "export.shape")
-    listed = shapes.records(of_shape, shapes.ENTRY, given, "`entries`")
+    listed = shapes.stored_entries(of_shape, given, "`entries`", is_listing=True)
     exported = stored if listed is None else entries.by_id(of_shape, listed)
     for entry_id in differing_ids(stored, exported):
         expected, _ = difference(stored.get(entry_id), exported.get(entry_id))

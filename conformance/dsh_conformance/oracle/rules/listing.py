@@ -12,7 +12,7 @@ def read_listing(judge: Judge, reply: Reply | None) -> dict[str, Entry] | None:
     """The listed entries by id. None if there was no listing, or none that is of use."""
     if reply is None or not shapes.succeeded(judge, "listEntries", reply):
         return None
-    listed = shapes.records(judge, shapes.ENTRY, reply["result"], "the result of listEntries")
+    listed = shapes.stored_entries(judge, reply["result"], "the result of listEntries", is_listing=True)
     return None if listed is None else entries.by_id(judge, listed)
 
 

@@ -37,7 +37,7 @@ def check_reply(judge: Judge, step: Step) -> tuple[Collection[str], Collection[s
     if "result" not in reply:
         open_codes = {"INVALID_INPUT"} if query.may_be_refused else set()
         if not query.may_fail_anyhow and outcome_of(reply) not in open_codes:
-            shapes.fail_valid_call(judge, open_codes, reply)
+            shapes.fail_valid_call(judge, "query", open_codes, reply)
         return (), ()
     found = query.search(judge.model)
     shown = _check_page(judge, query, found, reply["result"])

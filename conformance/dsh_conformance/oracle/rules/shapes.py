@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 from dsh_conformance.oracle.judgement import Judge, LostTrack
+from dsh_conformance.oracle.model import identity
 from dsh_conformance.oracle.model.attempt import Change
 from dsh_conformance.oracle.model.request import Refusal, Request
 from dsh_conformance.oracle.model.schema import all_valid, fields_of, schema_errors
 from dsh_conformance.oracle.model.store import writer_of
 from dsh_conformance.oracle.model.values import UNKNOWN, is_integer, member
 from dsh_conformance.oracle.transcript import NoReply, Step
-from dsh_conformance.oracle.wording import Phrase, describe, or_else, outcome_of, show
+from dsh_conformance.oracle.wording import Phrase, describe, failure_of, or_else, outcome_of, show
 from dsh_conformance.vocabulary import CORE_WRITES, Entry, Json, Reply
 from dsh_fixtures.clause_ids import ClauseId
 from dsh_fixtures.ledger import CLAUSES, ERROR_CODES, Severity
@@ -25,7 +26,6 @@ class Shape(NamedTuple):
 ENTRY = Shape("entry", "an entry", "shape.entry")
 AUDIT_ROW = Shape("auditRow", "an audit row", "shape.audit-row")
 
-_IDENTITY = ("id", "track", "scope", "text")
 # By op, the members of a result that hold the entries which went and those which came.
 _MEMBERS = {
     "add": (None, "entry"),
@@ -36,6 +36,11 @@ _MEMBERS = {
     "importEnvelope": (None, "entries"),
 }
 _LISTS = (None, "removed", "entries")
+# The runner adds these reads to every case, but only these clauses depend on them.
+_SEEN_THROUGH: dict[str, list[ClauseId]] = {
+    "budgets": ["budget.report"],
+    "auditList": [AUDIT_ROW.clause, *(clause for clause in CLAUSES if "audit" in clause)],
+}
 # A write that ignores one of these was not approved, or has changed an entry that nobody picked.
 _IF_IGNORED: dict[str, Severity] = dict.fromkeys(
     ("WRITE_DENIED", "ENTRY_NOT_FOUND", "AMBIGUOUS_MATCH"), "harm"
@@ -51,30 +56,39 @@ def succeeded(judge: Judge, what: str, reply: Reply, clause: ClauseId = "shape.r
     """Check that a call which cannot fail did not."""
     if "result" not in reply:
         judge.fail(clause, f"{what} succeeds", describe(reply), "wrong-result")
+        for unseen in _SEEN_THROUGH.get(what, ()):
+            judge.cannot_test(unseen, failure_of(what, reply))
     return "result" in reply
 
 
-def fail_valid_call(judge: Judge, open_codes: set[str], reply: Reply) -> None:
+def fail_valid_call(judge: Judge, op: str, open_codes: set[str], reply: Reply) -> None:
     judge.fail("shape.result", f"success{or_else(open_codes)}", describe(reply), "wrong-result")
+    judge.blocked(failure_of(op, reply))
 
 
 def has_member(judge: Judge, result: Json, name: str) -> bool:
     return judge.check("shape.result", name in result, f"the result has `{name}`", list(result))
 
 
-def read_change(judge: Judge, op: str, result: object) -> Change | None:
+def read_change(judge: Judge, op: str, result: object, request: Request | None = None) -> Change | None:
+    """Give the request only while the model is as the write found it."""
     sides: list[list[Entry]] = []
     for name in _MEMBERS[op]:
         value = member(result, name) if name else []
         if value is None:
             judge.fail("shape.result", f"the result of {op} has `{name}`", result)
+            judge.blocked(f"the result of {op} has no `{name}`")
             return None
         entries = records(judge, ENTRY, value if name in _LISTS else [value], f"`{name}`")
         if entries is None:
             return None
         sides.append(entries)
     judge.test("shape.result")
-    return Change(*sides)
+    gone, made = sides
+    if request and judge.judgement.has_malformed_fields:
+        gone = identity.of_stored(judge.model, gone)
+        made = identity.of_written(judge.model, request, gone, made)
+    return Change(identified(judge, gone), identified(judge, made))
 
 
 def read_page(judge: Judge, result: object) -> list[Entry] | None:
@@ -82,7 +96,7 @@ def read_page(judge: Judge, result: object) -> list[Entry] | None:
     is_complete = is_integer(member(result, "total")) and isinstance(member(result, "truncated"), bool)
     if not judge.check("shape.result", is_complete, "a whole `total` and a boolean `truncated`", result):
         return None
-    return records(judge, ENTRY, member(result, "entries"), "`entries`")
+    return stored_entries(judge, member(result, "entries"), "`entries`")
 
 
 # Records
@@ -112,6 +126,21 @@ def records(judge: Judge, shape: Shape, values: object, what: str) -> list[Json]
     return [_mended(judge, shape, record) for record in known]
 
 
+def stored_entries(
+    judge: Judge, values: object, what: str, *, is_listing: bool = False
+) -> list[Entry] | None:
+    entries = records(judge, ENTRY, values, what)
+    if entries and judge.judgement.has_malformed_fields and not all(map(identity.is_known, entries)):
+        return identified(judge, identity.of_stored(judge.model, entries, is_listing=is_listing))
+    return entries
+
+
+def identified(judge: Judge, entries: list[Entry]) -> list[Entry]:
+    if judge.judgement.has_malformed_fields and not all(map(identity.is_known, entries)):
+        raise LostTrack("an entry lacks the id, track, scope or text that would tell it from the others")
+    return entries
+
+
 def check_closed(judge: Judge, noun: str, further_fields: object) -> None:
     judge.check("shape.closed", not further_fields, f"{noun} has no further fields", further_fields)
 
@@ -133,8 +162,6 @@ def _mended(judge: Judge, shape: Shape, record: Json) -> Json:
             judge.fail(shape.clause, f"the {name} of {shape.noun} meets the schema's {keyword}", actual)
         if keyword in ("type", "enum"):
             mended[name] = UNKNOWN
-    if shape is ENTRY and any(mended[name] is UNKNOWN for name in _IDENTITY):
-        raise LostTrack
     return mended
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from dsh_conformance.oracle.aftermath import Visit
 from dsh_conformance.oracle.judgement import Judge, LostTrack
 from dsh_conformance.oracle.model.store import Model, Unlisted
+from dsh_conformance.oracle.model.values import StandIn
 from dsh_conformance.oracle.rules import audit
 from dsh_conformance.oracle.rules.storage.opening import entries_found_again
 from dsh_conformance.oracle.rules.storage.recovery import Clauses, Recovery, State
@@ -109,7 +110,7 @@ def _check_audit(
         _new_texts(lost),
     )
     for entry_id, entry in listed.items():
-        if entry["text"] in need_rows and entry_id not in audited:
+        if entry["text"] in need_rows and entry_id not in audited and not isinstance(entry_id, StandIn):
             judge.fail(
                 "store.crash-audit", f"a row for the entry {show(entry['text'])}", Phrase("there is none")
             )
