@@ -165,6 +165,9 @@ def _known_failures(causes: list[ShownCause]) -> list[str]:
 
 
 def _to_do(report: Report) -> list[str]:
+    if report["run"]["filtered"] or not report["totals"]["cases"]:
+        # The filter or the problem above is then what blocks most clauses.
+        return []
     items = [f"- {clipped(why, _WIDTH)} [{wording.names(clauses)}]" for why, clauses in wording.to_do(report)]
     return [f"{wording.TO_DO}:", *_indented(first_few(items, _MOST_TO_DO))] if items else []
 

@@ -183,6 +183,7 @@ def _left_out(report: Report, capability: str) -> bool:
     """Whether the suite knew the capability and judged none of it. A filtered run leaves out far more."""
     return (
         not report["run"]["filtered"]
+        and report["totals"]["cases"] > 0
         and any(row["id"] == capability for row in report["capabilities"])
         and not any(row["capability"] == capability and is_judged(row) for row in report["clauses"])
     )

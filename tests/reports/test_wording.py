@@ -67,7 +67,7 @@ def test_a_capability_with_an_unjudged_must_is_incomplete_in_a_conformant_run(tm
 
 
 def test_clauses_that_were_not_run_are_a_to_do_list_by_reason(tmp_path):
-    report = make_report(filtered=True)
+    report = make_report() | {"verdict": "incomplete", "gaps": ["some clauses were not tested"]}
     for number, row in enumerate(report["clauses"][:42]):
         row.update(status="not-run", reason="Add tags." if number < 2 else "Provide budgets().")
     for view in views(report, tmp_path):
@@ -76,6 +76,8 @@ def test_clauses_that_were_not_run_are_a_to_do_list_by_reason(tmp_path):
         assert re.search(r"and 3[45] more", to_do)
     lines = [line for line in terminal.summary(report, None) if line.startswith("  - ")]
     assert lines[1:] == ["  - Add tags. [{[id]}, {[id]}]".format(*report["clauses"])]
+    report["run"]["filtered"] = True
+    assert "To do" not in "".join(terminal.summary(report, None))
 
 
 def test_an_incomplete_report_gives_the_command_for_a_full_verdict(tmp_path):
