@@ -33,6 +33,11 @@ def test_nothing_is_written_if_any_file_exists(tmp_path, capsys):
     assert contents(tmp_path) == {"provider.py": b"mine"}
 
 
+def test_a_companion_from_an_earlier_init_is_no_obstacle(tmp_path):
+    assert [main(["init", "node", name]) for name in ("one.mjs", "two.mjs", "two.mjs")] == [0, 0, 2]
+    assert set(contents(tmp_path)) == {"one.mjs", "two.mjs", "provider.d.ts"}
+
+
 def test_a_dangling_link_counts_as_a_file(tmp_path):
     (tmp_path / "provider.py").symlink_to("elsewhere")
     assert main(["init", "stdio"]) == 2

@@ -1,6 +1,7 @@
 """`dsh-conformance init`: copy a working example to start from."""
 
 import argparse
+import filecmp
 import os
 import shlex
 import sys
@@ -49,11 +50,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     names = FILES[args.kind]
     targets = _targets([Path(name).name for name in names], args.path)
-    taken = [str(target) for target in targets if os.path.lexists(target)]
+    # An earlier init may have left a companion, such as provider.d.ts.
+    files = [
+        (name, target)
+        for name, target in zip(names, targets, strict=True)
+        if target == targets[0] or not (target.is_file() and filecmp.cmp(target, _examples() / name, False))
+    ]
+    taken = [str(target) for _, target in files if os.path.lexists(target)]
     if taken:
         raise CannotRun(f"nothing was written, to keep {', '.join(taken)}; give another PATH")
     targets[0].parent.mkdir(parents=True, exist_ok=True)
-    for name, target in zip(names, targets, strict=True):
+    for name, target in files:
         content = (_examples() / name).read_bytes()
         if target == targets[0] and target.suffix in _TYPESCRIPT:
             content = typescript.from_javascript(
