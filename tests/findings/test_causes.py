@@ -18,7 +18,10 @@ from tests.variants.kit import Variant, factory
 
 def report_on(store, *topics, **options):
     def select(case):
-        return any(f"/{topic}/" in case["id"] for topic in topics) and len(str(case)) < 3000
+        return (
+            any((topic if "/" in topic else f"/{topic}/") in case["id"] for topic in topics)
+            and len(str(case)) < 3000
+        )
 
     report = api.run(store, profile="quick", select=select, **options)
     assert not validation.fault(report)
@@ -37,6 +40,7 @@ def clauses_by_cause(report):
     [
         ("reaches_other_workspaces_on_consolidate", ["visibility"]),
         ("allows_one_unit_too_many_on_add", ["budgets", "interleaving"]),
+        ("counts_bytes", ["budgets"]),
         ("heeds_letter_case_on_remove", ["match"]),
     ],
 )
@@ -68,7 +72,7 @@ def test_faults_that_every_case_meets_stay_apart_and_the_worst_leads():
         ("wrong-result", "replace.rewrites"),
         ("shape", "shape.closed"),
     ]
-    assert causes[1]["title"] == "replace: expected the version 2, but got 7"
+    assert causes[1]["title"] == "replace: the version should be 2, but got 7"
 
 
 class ReplaceSpoilsTwoFields(Variant):

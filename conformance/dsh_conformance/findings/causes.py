@@ -4,8 +4,8 @@ from dataclasses import replace
 from itertools import combinations
 
 from dsh_conformance.findings.coincidence import Coincidences
-from dsh_conformance.findings.likeness import are_alike, operation
-from dsh_conformance.findings.severity import rank
+from dsh_conformance.findings.likeness import are_alike, feature, operation
+from dsh_conformance.findings.severity import rank, severity
 from dsh_conformance.findings.witnesses import Witness, way_of
 from dsh_conformance.oracle.rules.concurrency import depends_on_order
 from dsh_fixtures.clause_ids import ClauseId
@@ -18,8 +18,11 @@ Group = list[Witness]
 def grouped(witnesses: list[Witness], coincidences: Coincidences) -> list[Group]:
     """The causes, worst first. Each clause keeps its first witness, and any other that adds something."""
     everyone = list(witnesses)
+    missing = [coincidences.is_missing(area) and area for area in map(feature, witnesses)]
     links = [
-        (at, to) for at, to in combinations(range(len(everyone)), 2) if are_alike(everyone[at], everyone[to])
+        (at, to)
+        for at, to in combinations(range(len(everyone)), 2)
+        if are_alike(everyone[at], everyone[to]) or (missing[at] and missing[at] == missing[to])
     ]
     for at, witness in enumerate(witnesses):
         for clause in _companions(witness, coincidences):
@@ -78,8 +81,8 @@ def _without_repeats(group: Group) -> Group:
 
 def _how_plain(witness: Witness) -> tuple[object, ...]:
     is_optional = CLAUSES[witness.clause].capability != "core"
-    # That a call succeeded says less than what it did.
-    is_vague = witness.violation.actual == "success"
+    # That a call succeeded says less than the harm that it did.
+    is_vague = witness.violation.actual == "success" and severity(witness) == "harm"
     return rank(witness), is_optional, is_vague, len(witness.case["calls"]), _place(witness.clause)
 
 

@@ -42,11 +42,21 @@ def operation(witness: Witness, clause: ClauseId | None = None) -> str:
     return _INSERTS[0] if op in _INSERTS else op
 
 
+def feature(witness: Witness) -> str:
+    """The area that the witness is about. A missing method or member breaks only a clause on shapes."""
+    clause, expected = CLAUSES[witness.clause], witness.violation.expected
+    is_about_budgets = (
+        expected.startswith(("budgets ", "BUDGET_EXCEEDED")) or "`usage`" in expected + clause.rule
+    )
+    return "Budgets" if is_about_budgets else clause.area
+
+
 def are_alike(first: Witness, second: Witness) -> bool:
     return (
         (repeats if first.clause == second.clause else are_worded_alike)(first, second)
         or _have_one_shape(first, second)
         or _are_about_one_field(first, second)
+        or (_is_about_units(first) and _is_about_units(second))
     )
 
 
@@ -95,13 +105,20 @@ def _have_one_shape(first: Witness, second: Witness) -> bool:
     return same_operation and (shape.is_interleaved or are_about_targets)
 
 
+def _is_about_units(witness: Witness) -> bool:
+    """Budgets that go wrong only with text outside ASCII are counted in the wrong unit."""
+    return feature(witness) == "Budgets" and not str(witness.case["calls"]).isascii()
+
+
 def _took_another_entry(witness: Witness) -> bool:
     return witness.violation.expected.endswith("is untouched")
 
 
 def _subject(witness: Witness) -> str:
     area, way = CLAUSES[witness.clause].area, witness.way
-    has_target_code = way.expected.startswith(_TARGET_CODES) or way.actual.startswith(_TARGET_CODES)
+    # A bad input that is taken for a match says nothing about matching.
+    codes = (way.expected,) if area == "Input" else (way.expected, way.actual)
+    has_target_code = any(words.startswith(_TARGET_CODES) for words in codes)
     is_about_targets = has_target_code or _took_another_entry(witness)
     return "targets" if is_about_targets or area in ("Matching", "Visibility") else area
 

@@ -125,8 +125,11 @@ class LeavesWorkspaceKeyEmpty(Variant):
 @breaks("entry.workspace-normalized")
 class KeysByRawCwd(Rekeying):
     def call(self, op, *args):
-        self.write = args[-1] if args else None
-        return super().call(op, *args)
+        outer, self.write = getattr(self, "write", None), args[-1] if args else None
+        try:
+            return super().call(op, *args)
+        finally:
+            self.write = outer
 
     def rekeyed(self, writer):
         header = self.write["agent"]["session"].get("header") or {}

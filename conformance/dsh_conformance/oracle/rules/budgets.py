@@ -139,7 +139,9 @@ def check_row(judge: Judge, layer: Layer, row: Json) -> None:
         return
     in_other_units = () if text.isascii() else (len(text), len(text.encode("utf-8", "replace")))
     is_miscounted = any(row == {**expected, "used": count} for count in in_other_units)
-    judge.fail("budget.unit" if is_miscounted else "budget.report", show(expected), row)
+    judge.fail(
+        "budget.unit" if is_miscounted else "budget.report", f"the budget row has {show(expected)}", row
+    )
 
 
 def learn_default_limits(judge: Judge, reply: Reply | None) -> None:
@@ -160,4 +162,8 @@ def _rows_by_layer(judge: Judge, report: object) -> dict[Layer, Json] | None:
         return None
     by_layer = {layer_of(row): row for row in rows}
     complete = len(rows) == len(LAYERS) and all(layer in by_layer for layer in LAYERS)
-    return by_layer if judge.check("budget.report", complete, "one row for each layer", rows) else None
+    return (
+        by_layer
+        if judge.check("budget.report", complete, "the budget report has one row for each layer", rows)
+        else None
+    )

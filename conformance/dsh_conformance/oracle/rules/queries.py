@@ -148,8 +148,8 @@ def _check_order(judge: Judge, shown: list[Entry], left_out: list[Entry]) -> Non
     for higher, lower in pairwise(ranked):
         if _rank(higher) < _rank(lower):
             first, second = (f"{show(entry['text'], 60)} {_rank(entry)}" for entry in (lower, higher))
-            expected = f"by (recallCount, updatedAt), {first} ranks above {second}"
-            judge.fail("query.order", expected, Phrase("it did not"))
+            expected = f"{first} ranks above {second} by recallCount, then updatedAt"
+            judge.fail("query.order", expected, Phrase("it does not"))
         elif _rank(higher) > _rank(lower):
             judge.test("query.order")
 

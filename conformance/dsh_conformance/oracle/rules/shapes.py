@@ -67,7 +67,8 @@ def fail_valid_call(judge: Judge, op: str, open_codes: set[str], reply: Reply) -
 
 
 def has_member(judge: Judge, result: Json, name: str) -> bool:
-    return judge.check("shape.result", name in result, f"the result has `{name}`", list(result))
+    actual = "" if name in result else Phrase(f"it has only {show(list(result))}")
+    return judge.check("shape.result", name in result, f"the result has `{name}`", actual)
 
 
 def read_change(judge: Judge, op: str, result: object, request: Request | None = None) -> Change | None:
@@ -152,7 +153,7 @@ def _mended(judge: Judge, shape: Shape, record: Json) -> Json:
     for error in schema_errors(shape.kind, record):
         if not error.instance_path:
             missing = ", ".join(name for name in fields if name not in record)
-            judge.fail(shape.clause, f"{shape.noun} has all its fields", Phrase(f"no {missing}"))
+            judge.fail(shape.clause, f"{shape.noun} has all its fields", Phrase(f"it has no {missing}"))
             continue
         name, keyword = str(error.instance_path[0]), error.schema_path[-1]
         actual = Phrase(show(record[name]))

@@ -60,7 +60,7 @@ def check_new_entries(judge: Judge, attempt: Attempt, change: Change) -> None:
         return
     new_ids = {entry["id"] for entry in change.made if entry["id"] not in stored}
     if len(new_ids) < len(request.items) and _repeats_a_text(request, list(stored.values())):
-        judge.fail("add.duplicates", "a new entry for each input, even with equal text", Phrase("fewer"))
+        judge.fail("add.duplicates", "each input gets its own entry", Phrase("it merged equal texts"))
         raise LostTrack
     if request.op in _BATCHES:
         judge.same("seed.batch", "the number of entries", len(request.items), len(change.made))

@@ -21,6 +21,10 @@ _EXPECTED: dict[Outcome, str] = {
     "failed": "the failed write is not there, and all earlier ones are",
     "unanswered": "every acknowledged write is there, and the interrupted one in full or not at all",
 }
+_ONLY_THIS_WRITE: dict[Outcome, str] = {
+    "acknowledged": "the acknowledged write is there",
+    "failed": "the failed write is not there",
+}
 _SHOWN = 3
 
 
@@ -53,7 +57,7 @@ class Recovery:
         aftermath, visit = self._aftermath, self._aftermath.visit
         # A store may refuse to answer until it has been opened again.
         if aftermath.listing and "result" in aftermath.listing:
-            self._has_landed("listEntries then", aftermath.listing, {})
+            self._has_landed("the open store", aftermath.listing, {})
         if isinstance(visit, str):
             self._fail(self._clauses.entries, "the store recovers", visit)
         elif visit and self._succeeded("opening the store", visit.opened):
@@ -90,13 +94,13 @@ class Recovery:
                 self._fail(self._clauses.entries, _EXPECTED[its_outcome], actual)
                 return None
         allowed = {False: self._contents(self._before.entries), True: self._contents(self._after.entries)}
-        if outcome != "unanswered":
-            del allowed[outcome == "failed"]
+        ruled_out = None if outcome == "unanswered" else allowed.pop(outcome == "failed")
         for has_landed, contents in allowed.items():
             if contents == found:
                 return has_landed
         nearest = min(allowed.values(), key=lambda each: ((each - found) + (found - each)).total())
-        self._fail(self._clauses.entries, _EXPECTED[outcome], f"{where} {_difference(nearest, found)}")
+        expected = _ONLY_THIS_WRITE[outcome] if found == ruled_out else _EXPECTED[outcome]
+        self._fail(self._clauses.entries, expected, f"{where} {_difference(nearest, found)}")
         return None
 
     def _check_rows(self, reply: Reply, has_landed: bool) -> None:
@@ -112,7 +116,7 @@ class Recovery:
             return
         self._judge.test(clauses.own_rows)
         if has_landed and (missing := _unmatched(own, found)):
-            self._fail(clauses.own_rows, "a write that is there has its rows", f"there is no {missing}")
+            self._fail(clauses.own_rows, "a stored write has its rows", f"there is no {missing}")
         # A store may record its intent first, so only the whole set of rows claims that the write was made.
         if not has_landed and own <= found - before:
             actual = f"there is the {_unmatched(own, Counter())}"
