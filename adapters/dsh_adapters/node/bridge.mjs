@@ -5,9 +5,8 @@
 // a second process, where the wire is on descriptors 3 and 4, stdin is empty and stdout is stderr.
 
 import { spawnSync } from 'node:child_process'
-import { fileURLToPath } from 'node:url'
 
-const server = fileURLToPath(new URL('serve.mjs', import.meta.url))
+const server = `${import.meta.dirname}/serve.mjs`
 const { error, signal, status } = spawnSync(
   process.execPath,
   [...process.execArgv, server, ...process.argv.slice(2)],

@@ -35,13 +35,8 @@ export class ScriptedGate {
   }
 
   /** Run `work` for each call at once, and remember on whose behalf the store is running. */
-  async together(calls, work) {
-    try {
-      return await Promise.all(calls.map((running) => this.#current.run(running, work, running)))
-    } finally {
-      // It slows every promise for as long as it is on.
-      this.#current.disable()
-    }
+  together(calls, work) {
+    return Promise.all(calls.map((running) => this.#current.run(running, work, running)))
   }
 
   /** The call's approvals as JSON text. One that made calls is a promise, settled when they have. */
