@@ -36,6 +36,8 @@ def test_a_missing_package_gets_an_install_line_at_the_version_of_the_others(tmp
     assert "there is no dsh-commands." in said
     assert "npm install --no-save" in said
     assert "@deepseek-ai/dsh-commands@0.1.1-rc.2" in said
+    # The latest cordis may be one that these packages refuse.
+    assert "cordis" not in said
 
 
 def test_a_folder_that_is_no_package_is_refused(tmp_path, check):

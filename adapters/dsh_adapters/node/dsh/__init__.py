@@ -26,12 +26,12 @@ def _check_host_packages(folder: Path) -> None:
     if not missing:
         return
     # The host's packages work together only at one version. With --no-save, npm removes those that an
-    # earlier --no-save added, so the line names them all.
+    # earlier --no-save added, so the line names them all. It brings their peer cordis at a version that fits.
     version = next(filter(None, map(found.get, _SERVICES)), _TESTED_VERSION)
     packages = " ".join(f"{_SCOPE}/{name}@{version}" for name in _SERVICES)
     raise AdapterError(
         f"the DSH host is not complete: there is no {', '.join(missing)}. In {folder}, run:\n"
-        f"npm install --no-save {_SCOPE}/cordis {packages}"
+        f"npm install --no-save {packages}"
     )
 
 
