@@ -13,6 +13,7 @@ from dsh_adapters.base import Settings
 from dsh_adapters.transports.start_command import started
 from dsh_conformance import api
 from dsh_conformance.cli import init, main
+from tests.dsh.kit import every_case, results_of
 from tests.examples.mock_rest import serving
 from tests.node.wire import EXAMPLES, needs_node
 
@@ -85,4 +86,7 @@ def test_the_command_wrapper(monkeypatch):
     mock = Path(__file__).with_name("mock_command.py")
     monkeypatch.setenv("MEMORY_COMMAND", shlex.join([sys.executable, "-S", str(mock)]))
     monkeypatch.setenv("PYTHONPATH", str(EXAMPLES))
-    assert clauses_passed(f"python:{EXAMPLES / 'wrap_cli.py'}:make_provider", gate_cases) >= GATE_CLAUSES
+    # Each call starts a process, so the cases run without the hundreds of calls that open a run.
+    results = results_of(f"python:{EXAMPLES / 'wrap_cli.py'}:make_provider", filter(gate_cases, every_case()))
+    assert [(result.violations, result.problem) for result in results] == [({}, None)] * len(GATE_CASES)
+    assert {clause for result in results for clause in result.tested} >= GATE_CLAUSES
