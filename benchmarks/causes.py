@@ -61,7 +61,7 @@ def samples(seed, singles, pairs):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.causes", description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--singles", type=int, default=40, help=f"how many of the {len(NAMES)} variants")
     parser.add_argument("--pairs", type=int, default=20)
     args = parser.parse_args()

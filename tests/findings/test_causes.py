@@ -49,6 +49,17 @@ def test_one_fault_that_breaks_several_clauses_is_one_cause(name, topics, shrink
     assert len(clauses) > 1
 
 
+@pytest.mark.parametrize(
+    ("name", "topics"),
+    [
+        ("asks_about_hopeless_writes_on_remove", ["invalid/input/", "invalid/match/remove"]),
+        ("converts_bad_payload_to_nothing", ["formats"]),
+    ],
+)
+def test_one_fault_that_shows_for_several_reasons_is_one_cause(name, topics):
+    assert len(report_on(FAULTY[name].make_provider, *topics, shrink=False)["causes"]) == 1
+
+
 def test_a_fault_that_also_shows_with_two_providers_is_one_cause():
     report = report_on(FAULTY["leaves_last_target_on_remove"].make_provider, "remove", "two-writers")
     assert clauses_by_cause(report) == [{"remove.one", "store.two-writers"}]

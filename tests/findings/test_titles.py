@@ -31,6 +31,12 @@ LONG = "x" * 50
             "it was asked",
             "add: the gate should not be asked when a tag is empty, but it was asked",
         ),
+        (
+            {"op": "reopen"},
+            "STORE_CORRUPT, since the files are damaged",
+            "auditList answered with 0 items",
+            "reopen does not give STORE_CORRUPT though the files are damaged",
+        ),
         (ADD, f'the text "{LONG}a"', f'"{LONG}b"', "add: wrong text"),
         (ADD, f'the tags ["{LONG}", "a"]', "[]", "add: wrong tags"),
         (ADD, "add returns or fails", "the store hung", "add should return or fail, but the store hung"),

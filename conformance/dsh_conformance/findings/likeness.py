@@ -16,8 +16,10 @@ from dsh_fixtures.ledger import CLAUSES, ERROR_CODES
 
 _INSERTS = ("add", "seed", "importEnvelope")
 _TARGET_CODES = ("ENTRY_NOT_FOUND", "AMBIGUOUS_MATCH")
+_ONE_MECHANISM = ("Budgets", "Formats")
+"""In these areas, the clauses that one operation can break all rest on the same few lines of a store."""
 _TELLING_WORDS = 6
-"""An expectation of this many words comes from one check, whichever clause it is counted under."""
+"""A complaint of this many words comes from one check, whichever clause it is counted under."""
 _LONG_TEXT = 60
 # Nearly every complaint names one of the others.
 _TELLING_FIELDS = set(fields_of("entry")) - {"id", "track", "scope", "text"}
@@ -74,8 +76,12 @@ def are_worded_alike(first: Witness, second: Witness) -> bool:
     if one.actual.startswith(NO_CODE) and first.violation.actual == second.violation.actual:
         # This is one exception, such as that for a method which is not there.
         return True
+    if one.clause == other.clause and first.violation.actual == second.violation.actual != "success":
+        # The store did the very same thing, whatever the reason why it should not have.
+        return True
     if one.expected == other.expected:
-        is_telling = len(one.expected.split()) >= _TELLING_WORDS or operation(first) == operation(second)
+        words = f"{one.expected} {one.actual}".split()
+        is_telling = len(words) >= _TELLING_WORDS or operation(first) == operation(second)
         if one.clause == other.clause:
             return one.actual == other.actual or one.expected != "success"
         return one.actual == other.actual and is_telling
@@ -97,6 +103,12 @@ def _have_one_shape(first: Witness, second: Witness) -> bool:
     if same_operation and _subject(first) == _subject(second) == "Audit":
         # Most cases begin with an add, so that it fails first says nothing.
         return operation(first) != _INSERTS[0]
+    if (
+        same_operation
+        and first.clause != second.clause
+        and feature(first) == feature(second) in _ONE_MECHANISM
+    ):
+        return True
     if shape != _shape(second):
         return False
     are_about_targets = _subject(first) == _subject(second) == "targets"
@@ -153,4 +165,8 @@ def _fields(witness: Witness) -> set[str]:
     if violation.expected.startswith(ERROR_CODES):
         # The reason for a refusal names fields of the input, and not of what was stored.
         return set()
-    return _TELLING_FIELDS.intersection(re.findall(r"\w+", f"{violation.expected} {violation.actual}"))
+    in_expected, in_actual = (
+        _TELLING_FIELDS.intersection(re.findall(r"\w+", words))
+        for words in (violation.expected, violation.actual)
+    )
+    return in_expected or in_actual

@@ -15,7 +15,7 @@ _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|(?<!\w)'[^']*'""")
 _LONG_OBJECT = re.compile(r'\{".{40,}\}|\[.{50,}\]')
 # Such as the moment of a crash, or the length of a text.
 _ASIDE = re.compile(r' \([^()"]*\)')
-_NAMED_VALUE = re.compile(r"""(?:as .*?, )?(?:the|these) ([a-zA-Z' ]+?):? ([\["{\d].*|'.*|null)""", re.DOTALL)
+_NAMED_VALUE = re.compile(r"""(?:as .*?, )?(?:the|these) ([a-zA-Z' ]+?):? ([\["{'].*|\d+|null)""", re.DOTALL)
 _SENTENCE = re.compile(r'(it|the|there|two) |[^"\[{]* (has|lacks) ')
 _VERBS = {
     "is not": "should not be",
@@ -30,13 +30,14 @@ _VERBS = {
     "returns or fails": "should return or fail",
     "acts": "should act",
     "returns": "should return",
+    "refuses": "should refuse",
     "meets": "should meet",
     "gets": "should get",
     "ranks": "should rank",
 }
 # A verb after "that" belongs to a description, as in "an id that no entry has had".
 _STATEMENT = re.compile(
-    rf'((?:(?!\bthat\b|\bwith\b)[^"]|"(?:[^"\\]|\\.)*")*?) ({"|".join(_VERBS)})\b(.*)', re.DOTALL
+    rf'((?:(?!\bthat\b| with\b)[^"]|"(?:[^"\\]|\\.)*")*?) ({"|".join(_VERBS)})\b(.*)', re.DOTALL
 )
 _CONDITIONS: dict[Condition | None, str] = {
     "two writers": "with two providers",
@@ -66,8 +67,9 @@ def title(witness: Witness) -> str:
         return f"{caller} gives {failure[1]}, not {refusal[1]}, when {refusal[2]}"
     if failure and expected.endswith(("success", " succeeds")):
         return f"{caller} gives {failure[1]} where it should succeed"
-    if refusal and actual == "success":
-        return f"{caller} succeeds though {refusal[2]}"
+    if refusal:
+        is_success = actual == "success"
+        return f"{caller} {'succeeds' if is_success else f'does not give {refusal[1]}'} though {refusal[2]}"
     sentence = _contrast(*_without_equal_members(expected.replace(", since ", " when "), actual))
     place = f"{op} {setting}".strip()
     return sentence if sentence.startswith(place) else f"{place}: {sentence}"

@@ -130,7 +130,7 @@ def _take_row(judge: Judge, expected: ExpectedRow, spare: list[Row], new: list[R
     row = next((row for row in rows if row["sessionId"] == expected.session), rows[0])
     spare.remove(row)
     if expected.session is not None:
-        what = f"a {expected.actions[0]} row with the sessionId"
+        what = f"the {expected.actions[0]} row has the sessionId"
         judge.same(expected.session_clause, what, expected.session, row["sessionId"])
 
 
