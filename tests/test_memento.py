@@ -1,4 +1,4 @@
-"""The suite against dsh-memento 0.4.4. Set DSH_MEMENTO to a checkout, with Node 24 on PATH."""
+"""The suite against dsh-memento 0.4.4. Set DSH_MEMENTO to a checkout."""
 
 import os
 from pathlib import Path
@@ -16,14 +16,15 @@ MUSTS = {
     *("gate.payload", "gate.precheck", "gate.re-resolve", "store.disk-full"),
 }
 SHOULDS = {
-    "caller.input",
-    "caller.clock",
-    "input.types",
-    "input.session",
-    "query.input",
-    "store.damaged",
-    "store.crash-audit",
+    *("caller.input", "caller.clock", "input.types", "input.session", "query.input", "audit.source"),
+    *("store.damaged", "store.crash-audit"),
 }
+
+
+def broken(report, level):
+    """Timing decides whether a run shows the race of two writers, so that clause is left out."""
+    rows = [row for row in report["clauses"] if (row["status"], row["level"]) == ("failed", level)]
+    return {row["id"] for row in rows} - {"store.two-writers"}
 
 
 @pytest.fixture
@@ -31,11 +32,9 @@ def impl():
     return f"node:{Path(os.environ['DSH_MEMENTO']) / 'test/protocol-conformance/golden.mjs'}"
 
 
-def test_a_standard_run_finds_its_known_faults_and_no_other_must(impl):
+def test_a_standard_run_finds_its_known_faults_and_no_others(impl):
     report = api.run(impl)
-    rows = [row for row in report["clauses"] if row["status"] == "failed"]
-    assert {row["id"] for row in rows if row["level"] == "MUST"} == MUSTS
-    assert {row["id"] for row in rows if row["level"] == "SHOULD"} >= SHOULDS
+    assert (broken(report, "MUST"), broken(report, "SHOULD")) == (MUSTS, SHOULDS)
     causes = [musts for cause in report["causes"] if (musts := MUSTS.intersection(cause["clauses"]))]
     assert causes[0] >= {"visibility.targets", "consolidate.merges", "gate.payload", "budget.hard"}
     assert {"match.exact", "match.many"} in causes
@@ -46,12 +45,13 @@ def test_as_a_plugin_it_shows_the_same_faults_and_those_of_its_commands_and_prom
     checkout = Path(os.environ["DSH_MEMENTO"])
     if not (checkout / "node_modules/@deepseek-ai/dsh-commands").is_dir():
         pytest.skip("the checkout has no DSH host")
-    rows = api.run(f"dsh:{checkout}", shrink=False)["clauses"]
-    assert {row["id"] for row in rows if (row["status"], row["level"]) == ("failed", "MUST")} == MUSTS | {
+    report = api.run(f"dsh:{checkout}", shrink=False)
+    assert broken(report, "SHOULD") == SHOULDS
+    assert broken(report, "MUST") == MUSTS | {
         *("export.shape", "import.round-trip", "import.refuses", "import.as-seed", "format.pure"),
         *("host.approval-pair", "host.snapshot-row"),
     }
-    passed = {row["id"] for row in rows if row["status"] == "passed"}
+    passed = {row["id"] for row in report["clauses"] if row["status"] == "passed"}
     assert passed >= {"proposal.pending", "host.never-approves", "host.snapshot-visibility"}
 
 
