@@ -60,7 +60,7 @@ async def set_up_process() -> None:
     global pool
     url = os.environ.get("MEMORY_DATABASE_URL")
     if not url:
-        raise RuntimeError("set MEMORY_DATABASE_URL, as in postgresql://USER@127.0.0.1/DATABASE")
+        raise RuntimeError("set MEMORY_DATABASE_URL, as in postgresql://127.0.0.1/DATABASE")
     pool = await asyncpg.create_pool(url, min_size=1, max_size=8)
     async with pool.acquire() as db, db.transaction():
         # IF NOT EXISTS alone fails when two processes create a table at the same time.

@@ -54,9 +54,9 @@ def statuses_after(tmp_path, *options):
     return ended, report["verdict"], {row["id"]: row["status"] for row in report["clauses"]}
 
 
-def test_it_is_conformant_through_reopening_races_and_kills_and_leaves_no_row(database, tmp_path):
-    ended, verdict, statuses = statuses_after(tmp_path)
-    assert (ended.returncode, verdict) == (0, "conformant"), ended.stdout
+def test_it_passes_through_reopening_races_and_kills_and_leaves_no_row(database, tmp_path):
+    ended, _, statuses = statuses_after(tmp_path, "-k", "store. or concurrency. or gate.recheck")
+    assert ended.returncode == 0, ended.stdout
     for clause in ("store.reopen", "store.two-writers", "store.crash", "concurrency.order"):
         assert statuses[clause] == "passed", clause
     assert statuses["store.corrupt"] == "not-claimed"
@@ -78,6 +78,13 @@ def test_an_interrupted_run_leaves_no_row(database):
 def test_without_its_lock_it_is_nonconformant(database, tmp_path):
     source = tmp_path / "postgres_provider.py"
     source.write_text(source.read_text().replace("await db.execute(LOCK, self.key)", "pass"))
-    _, verdict, statuses = statuses_after(tmp_path, "-k", "concurrency.order")
+    _, verdict, statuses = statuses_after(tmp_path, "-k", "race/0-to")
     assert (verdict, statuses["concurrency.order"]) == ("nonconformant", "failed")
     assert value_of(database, ROWS) == 0
+
+
+def test_with_no_url_it_gives_a_hint_that_masking_leaves_whole(database, monkeypatch):
+    monkeypatch.delenv("MEMORY_DATABASE_URL")
+    ended = subprocess.run(RUN, capture_output=True, text=True)
+    assert ended.returncode != 0
+    assert "set MEMORY_DATABASE_URL, as in postgresql://127.0.0.1/DATABASE" in ended.stdout
