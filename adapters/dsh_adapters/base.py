@@ -1,5 +1,6 @@
 """The interface that every adapter implements."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -9,6 +10,7 @@ from typing import Any, Literal, Protocol
 
 Message = dict[str, Any]
 Listener = Callable[[bytes], object]
+SERVING_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,21 @@ class Adapter(ABC):
         Raises AdapterError if this store cannot be loaded there.
         """
         return None
+
+    def another(self) -> Adapter | None:
+        """A new adapter for the same store, to be used on another thread while this one is idle.
+
+        None if there is no such thing, or none that would help. May raise AdapterError.
+        """
+        return None
+
+    def serve_others(self) -> None:
+        """Spend a moment on what the adapters from `another` need of this one. May raise Breakdown."""
+        time.sleep(SERVING_SECONDS)
+
+    def retire(self) -> None:
+        """Say that `close` is coming, so the request under way may be cut short. Any thread may call it."""
+        return
 
     @abstractmethod
     def send(self, request: Message, timeout: float) -> None:

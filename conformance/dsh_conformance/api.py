@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from dsh_adapters.base import Settings
-from dsh_conformance.options import DEEP_SECONDS, DEFAULT_SEED, Options
+from dsh_conformance.options import DEEP_SECONDS, DEFAULT_JOBS, DEFAULT_SEED, Options
 from dsh_conformance.session import Session
 from dsh_conformance.suite import Part
 from dsh_conformance.target import Target
@@ -24,12 +24,13 @@ def run(
     seconds: float = DEEP_SECONDS,
     strict: bool = False,
     timeout: float = Settings.timeout,
+    jobs: int = DEFAULT_JOBS,
     select: Callable[[Case], bool] | None = None,
     shrink: bool = True,
     stop_at_first: bool = False,
 ) -> Report:
     """Judge a factory or an `--impl` value, and return what report.json would hold. No file is written."""
-    options = Options(profile, seed, sequences, seconds, strict, settings=Settings(timeout))
+    options = Options(profile, seed, sequences, seconds, strict, settings=Settings(timeout), jobs=jobs)
     with closing(Session(impl, options)) as session:
         session.start()
         parts = session.parts if select is None else _selected(session.parts, select)

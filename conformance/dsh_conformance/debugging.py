@@ -27,6 +27,13 @@ class Console:
     post_mortem: bool = False
     released: Callable[[], AbstractContextManager[object]] = nullcontext
     """Frees the terminal for a prompt, if something is capturing it."""
+    tell: Callable[[str], None] = lambda _: None
+    """Shows a line while the run goes on."""
+
+    @property
+    def follows_the_store(self) -> bool:
+        """Whether the person watches the store's output or stops in it, which takes one case at a time."""
+        return self.live_output or self.post_mortem or debugger.is_attached()
 
 
 class Excerpt:

@@ -10,6 +10,8 @@ from dsh_conformance.errors import CannotRun
 DEFAULT_SEED = 1
 STANDARD_SEQUENCES = 300
 DEEP_SECONDS = 60.0
+DEFAULT_JOBS = 32
+MOST_JOBS = 256
 PROFILES = ("quick", "standard", "deep")
 _MOST_SECONDS = 1_000_000
 
@@ -38,10 +40,14 @@ class Options:
     require: tuple[str, ...] = ()
     case_paths: tuple[Path, ...] = ()
     settings: Settings = field(default_factory=Settings)
+    jobs: int = DEFAULT_JOBS
+    """How many cases may run at once."""
 
     def __post_init__(self) -> None:
         if self.profile not in PROFILES:
             raise CannotRun(f"the profile is {self.profile!r}; it can be {', '.join(PROFILES)}")
+        if not 1 <= self.jobs <= MOST_JOBS:
+            raise CannotRun(f"the number of jobs is {self.jobs}; it can be from 1 to {MOST_JOBS}")
 
     @property
     def sequence_count(self) -> int | None:

@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,14 +10,16 @@ from importlib.metadata import version
 from typing import Literal
 
 from dsh_adapters.base import AdapterError, LoadError
-from dsh_conformance.debugging import Console, Debugging
+from dsh_conformance.debugging import Console, Debugging, Excerpt
 from dsh_conformance.findings.minimize import minimized
+from dsh_conformance.jobs.scheduler import Scheduler
 from dsh_conformance.options import Options
+from dsh_conformance.progress import Progress
+from dsh_conformance.runner.backlog import Ticket
 from dsh_conformance.runner.claims import ClaimCheck
 from dsh_conformance.runner.disk_space import shortage
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.needs import needs
-from dsh_conformance.runner.pipeline import Pipeline, Ticket
 from dsh_conformance.runner.probe import Claims, Probe, Stopped
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.runner.single_case import run_case
@@ -31,6 +33,8 @@ from dsh_fixtures.clause_ids import ClauseId
 from dsh_fixtures.ledger import CLAUSES
 from dsh_reports.model import Report, Run
 
+IsKnown = Callable[[str, str, str], bool]
+"""Takes a clause, a case id and the case's origin, and says whether the baseline lists that failure."""
 _GENERATORS = ("hypothesis", "hypothesis-jsonschema")
 
 
@@ -53,6 +57,7 @@ class Session:
         self.stopped = ""
         """Why the run cannot go on."""
         self.claims: Claims | None = None
+        self.is_known: IsKnown = lambda *_: False
         self._target, self._console = target, console or Console()
         self.own_cases = user_cases(options.case_paths)
         own_needs = {name for case in self.own_cases for name in needs(case)}
@@ -87,7 +92,15 @@ class Session:
         self._resources.callback(self._suite.close)
         self.parts, self._written_ids = self._suite.parts, self._suite.written_ids
         if not self.stopped:
-            self._pipeline = Pipeline(self._link, javascript=self._javascript)
+            self._progress = Progress(self._console.tell, self._is_news)
+            self._scheduler = Scheduler(
+                self._link,
+                1 if self._console.follows_the_store else self.options.jobs,
+                javascript=self._javascript,
+                on_result=self._progress.note,
+                on_tick=self._progress.tick,
+            )
+            self._resources.callback(self._scheduler.close)
 
     def _probe(self, known: Claims | None) -> Claims:
         if known is None:
@@ -113,7 +126,9 @@ class Session:
         new = [part for part in parts if part.id not in self._tickets]
         if not self.stopped:
             self._suite.prepare(new)
-            self._tickets.update({part.id: self._pipeline.submit(_drawn(part)) for part in new})
+            for part in new:
+                ticket = self._tickets[part.id] = self._scheduler.backlog.submit(_drawn(part))
+                self._progress.expect(ticket, part)
 
     def run(self, part: Part) -> tuple[list[CaseResult], bool]:
         """The results of a part, and whether they are all of them."""
@@ -122,19 +137,27 @@ class Session:
             return [], False
         ticket = self._tickets.pop(part.id)
         try:
-            self._pipeline.collect(ticket)
+            self._scheduler.collect(ticket)
             self.debugging.catch_up()
         except AdapterError as error:
             self.stop(str(error), "harness")
         except Exception:
             self.stop(f"please report this fault in the suite:\n{traceback.format_exc(-3)}", "suite")
-        if reason := self._pipeline.recovery.given_up:
+        results = ticket.results
+        if reason := self._scheduler.recovery.given_up:
             self.stopped = f"the suite gave up: {reason}"
             # What explains the giving up may belong to a part that ran ahead.
-            ticket.results += [
+            results += [
                 result for later in self._tickets.values() for result in later.results if result.problem
             ]
-        return ([], False) if self._is_out_of_space(ticket.results) else (ticket.results, ticket.done)
+        self._note_fallback()
+        return ([], False) if self._is_out_of_space(results) else (results, ticket.done)
+
+    def _note_fallback(self) -> None:
+        scheduler = self._scheduler
+        self.tally.fallback = scheduler.fallback
+        if scheduler.crash_in_crowd and not self._tickets:
+            self.tally.add(scheduler.crash_in_crowd, "generated")
 
     def _is_out_of_space(self, results: list[CaseResult]) -> bool:
         """Stop the run if these results may be the fault of a full folder, and not of the store."""
@@ -153,15 +176,21 @@ class Session:
     def fails(self, clause: ClauseId) -> bool:
         return self.options.strict or CLAUSES[clause].level == "MUST"
 
+    def _is_news(self, clause: ClauseId, case_id: str, part: Part) -> bool:
+        return self.fails(clause) and not self.is_known(clause, case_id, part.origin)
+
     def shrink(self) -> None:
         """Run each finding's case again by itself, and cut it down if it breaks the clause again."""
         if self.stopped or not self.tally.failures:
             return
-        self._pipeline.abandon()
+        self._scheduler.stop()
         witnesses, claimed = self.tally.to_show(), self.claims.capabilities if self.claims else ()
-        with self.debugging.aside():
+        with self.debugging.aside(output := Excerpt()):
             for old, minimal in zip(witnesses, minimized(witnesses, self._run_again, claimed), strict=False):
-                self.tally.minimal[old.way] = self.debugging.with_output(minimal)
+                self.debugging.catch_up()
+                self.tally.minimal[old.way] = (
+                    self.debugging.with_output(minimal) if output.text() else minimal
+                )
 
     def _run_again(self, case: Case) -> CaseResult:
         result = run_case(self._link, case, javascript=self._javascript)

@@ -12,8 +12,9 @@ from dsh_conformance.errors import CannotRun
 from dsh_conformance.generate.fuzz import FAMILIES, Fuzzer
 from dsh_conformance.generate.races import race_case, two_writers_case
 from dsh_conformance.generate.sequences import sequence
-from dsh_conformance.generate.storage import storage_cases
+from dsh_conformance.generate.storage import interrupted_cases
 from dsh_conformance.generate.storage.kills import kill_case
+from dsh_conformance.generate.storage.large import large_cases
 from dsh_conformance.options import STANDARD_SEQUENCES, Options
 from dsh_conformance.oracle.rules.documents import CLAUSES_BY_LABEL
 from dsh_conformance.runner.needs import needs
@@ -33,6 +34,8 @@ _RACES = 120
 _TWO_WRITER_RACES = 12
 _RACE_SCALE = {"standard": 1, "deep": 10}
 _FUZZ_SCALE = {"standard": 1, "deep": 3}
+_CALLS = {"sequence": 80, "race": 25, "two-writers": 25, "kill": 300, "storage": 1000}
+_CALLS_PER_SECOND = 3000
 _WRITE = calls.session("s-document", "/work/one", "a")
 
 
@@ -43,6 +46,10 @@ class Part:
     cases: Callable[[], Iterable[Case]]
     clauses: Collection[ClauseId] = ()
     """The clauses that it is aimed at."""
+    size: int = 1
+    """About how many cases it has."""
+    calls_each: int = 14
+    """About how many calls each is worth. With `size`, this gives the time that a run has left."""
 
 
 def written_cases() -> list[Case]:
@@ -91,12 +98,16 @@ class Suite:
             if needs(case) <= self._capabilities
         ]
         if options.profile != "quick":
-            # Fuzzed cases come late, so that they are ready by the time they are wanted.
+            # Large cases come early, so that other jobs have work while they last. Fuzzed cases come late,
+            # so that they are ready by the time they are wanted.
             self.parts += [
+                *self._storage(large_cases(self._capabilities)),
                 *self._sequences(),
                 *self._races(),
                 *self._fuzzed(),
-                *self._storage(),
+                *self._storage(
+                    interrupted_cases(options.seed, _STORAGE_ROUNDS[options.profile], self._capabilities)
+                ),
                 *self._kills(),
             ]
 
@@ -117,7 +128,7 @@ class Suite:
 
         for family, capability in FAMILIES.items():
             if capability in self._capabilities:
-                yield Part(f"fuzz/{family}", "generated", partial(cases, family))
+                yield Part(f"fuzz/{family}", "generated", partial(cases, family), size=25)
 
     def _sequences(self) -> Iterator[Part]:
         if "core" not in self._capabilities:
@@ -128,9 +139,9 @@ class Suite:
             return
         seconds = self._options.seconds * self._workers / _TIME_SLICES
         for number in range(_TIME_SLICES):
-            yield Part(
-                f"sequence/slice-{number + 1}", "generated", partial(_for_a_time, make, number, seconds)
-            )
+            cases = partial(_for_a_time, make, number, seconds)
+            size, calls_each = 1, round(seconds * _CALLS_PER_SECOND)
+            yield Part(f"sequence/slice-{number + 1}", "generated", cases, (), size, calls_each)
 
     def _races(self) -> Iterator[Part]:
         seed, scale = self._options.seed, _RACE_SCALE[self._options.profile]
@@ -143,13 +154,12 @@ class Suite:
                 "two-writers", make, _TWO_WRITER_RACES * scale, _SEQUENCES_PER_PART, "persistence"
             )
 
-    def _storage(self) -> Iterator[Part]:
-        options = self._options
-        for case in storage_cases(options.seed, _STORAGE_ROUNDS[options.profile], self._capabilities):
+    def _storage(self, cases: Iterable[Case]) -> Iterator[Part]:
+        for case in cases:
             if (needed := needs(case)) <= self._capabilities:
                 facilities = {"restart", "file-limit"} & needed
                 aims = [clause.id for clause in CLAUSES.values() if facilities.intersection(clause.needs)]
-                yield Part(case["id"], "generated", partial(iter, [case]), aims)
+                yield Part(case["id"], "generated", partial(iter, [case]), aims, calls_each=_CALLS["storage"])
 
     def _kills(self) -> Iterator[Part]:
         # Copies of the files show far more than a few kills can, and the crash case ends in a real one.
@@ -168,7 +178,10 @@ def _numbered(
     clauses = [clause.id for clause in CLAUSES.values() if clause.by_chance and clause.needs == needed]
     for start in range(0, total, per_part):
         numbers = range(start, min(start + per_part, total))
-        yield Part(f"{name}/{numbers[0]}-to-{numbers[-1]}", "generated", partial(map, make, numbers), clauses)
+        cases = partial(map, make, numbers)
+        yield Part(
+            f"{name}/{numbers[0]}-to-{numbers[-1]}", "generated", cases, clauses, len(numbers), _CALLS[name]
+        )
 
 
 def _for_a_time(make: Callable[[int], Case], slice_number: int, seconds: float) -> Iterator[Case]:

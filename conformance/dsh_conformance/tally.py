@@ -35,6 +35,8 @@ class Tally:
     problems: list[Problem] = field(default_factory=list)
     cut_short: list[str] = field(default_factory=list)
     """For each generated case that left calls out, why."""
+    fallback: str = ""
+    """Why the run went back to one job."""
     unjudged: int = 0
     """Cases that a problem kept from being judged."""
 

@@ -52,7 +52,7 @@ def build_report(
         "format": FORMAT,
         "verdict": "nonconformant" if failed else "incomplete" if gaps else "conformant",
         "gaps": gaps,
-        "notes": _notes(implementation, claimed) + _storage_notes(tally, claimed, lacks),
+        "notes": _notes(implementation, claimed) + _storage_notes(tally, claimed, lacks) + _job_notes(tally),
         "suite": {"name": DISTRIBUTION, "version": version(DISTRIBUTION)},
         "implementation": implementation,
         "run": run,
@@ -145,6 +145,12 @@ def _notes(implementation: Implementation, claimed: Collection[str] | None) -> l
             "language. dsh-memento's own runner will not take it."
         ]
     return []
+
+
+def _job_notes(tally: Tally) -> list[str]:
+    if not tally.fallback:
+        return []
+    return [f"The run went back to one job, because with several {tally.fallback}. See --impl-jobs."]
 
 
 def _storage_notes(tally: Tally, claimed: Collection[str] | None, lacks: Mapping[str, str]) -> list[str]:

@@ -6,7 +6,8 @@ from functools import cache
 import pytest
 
 from dsh_adapters.base import Settings
-from dsh_conformance.generate.storage import storage_cases
+from dsh_conformance.generate.storage import interrupted_cases
+from dsh_conformance.generate.storage.large import large_cases
 from dsh_conformance.runner.narration import narrate
 from dsh_conformance.runner.single_case import play, run_case
 from dsh_conformance.suite import written_cases
@@ -17,7 +18,7 @@ from tests.storage.stores import FAULTY
 
 @cache
 def cases(*more):
-    generated = storage_cases(1, 1, ("persistence", "images", *more))
+    generated = [*large_cases(["persistence"]), *interrupted_cases(1, 1, ("persistence", "images", *more))]
     return {case["id"]: case for case in (*generated, *written_cases())}
 
 
@@ -75,7 +76,10 @@ def test_a_store_that_grows_too_slow_gets_fewer_rounds_and_no_finding(monkeypatc
 
 
 def test_every_case_can_be_saved_and_told_in_a_few_lines(tmp_path):
-    generated = list(storage_cases(1, 1, ("persistence", "images", "envelope")))
+    generated = [
+        *large_cases(["persistence"]),
+        *interrupted_cases(1, 1, ("persistence", "images", "envelope")),
+    ]
     (tmp_path / "cases.json").write_text(case_file(generated), encoding="utf-8")
     assert read_cases(tmp_path / "cases.json") == generated
     assert max("\n".join(narrate(case)).count("\n") for case in generated) < 15

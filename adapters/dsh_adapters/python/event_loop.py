@@ -5,6 +5,7 @@ only once a provider has use for it, which keeps a harness's start quick.
 """
 
 import sys
+import time
 from collections.abc import Awaitable, Coroutine
 from typing import Any
 lazy import asyncio
@@ -54,6 +55,17 @@ class ProviderLoop:
             # The provider has asked the gate from a thread of its own.
             return asyncio.run_coroutine_threadsafe(_awaited(value), loop).result()
         return loop.run_until_complete(value)
+
+    @property
+    def for_overlap(self) -> asyncio.AbstractEventLoop | None:
+        """The loop, if the providers' calls can overlap on it."""
+        return self._loop if self.serves_async_writes else None
+
+    async def sleep(self, seconds: float) -> None:
+        if self.is_current():
+            await asyncio.sleep(seconds)
+        else:
+            time.sleep(seconds)
 
     def close(self) -> None:
         if self._loop is None:

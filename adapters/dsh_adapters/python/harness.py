@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
@@ -28,7 +28,7 @@ class Harness:
     def __init__(self, factory: Factory, root: Path) -> None:
         self._factory = factory
         self._root = root
-        self._loop = ProviderLoop()
+        self.loop = ProviderLoop()
         self._stores: dict[str, Store] = {}
         self._is_set_up = False
         self.is_interrupted = False
@@ -44,16 +44,24 @@ class Harness:
             self._set_up()
             if "hello" in request:
                 return self._answer_hello(request)
-            replies = [
-                self._run(store["name"], takewhile(lambda _: not self.is_interrupted, store["calls"]))
-                for store in request["stores"]
-            ]
+            response = finish(self.answer(request, lambda: not self.is_interrupted))
             while self._hello_stores and leftovers.are_allowed(self._root):
-                self._run(self._hello_stores.pop(), [_DESTROY])
+                finish(self._run(self._hello_stores.pop(), [_DESTROY]))
         except Fault as error:
             return fault(request, str(error)) | (
                 {"party": "store"} if isinstance(error, StartFailure) else {}
             )
+        return response
+
+    async def answer(self, request: Message, is_wanted: Callable[[], bool]) -> Message:
+        """The response to a well-formed request with stores. On the providers' loop, several may overlap."""
+        try:
+            replies = [
+                await self._run(store["name"], takewhile(lambda _: is_wanted(), store["calls"]))
+                for store in request["stores"]
+            ]
+        except Fault as error:
+            return fault(request, str(error))
         return {"id": request["id"], "replies": replies}
 
     def interrupt(self) -> None:
@@ -68,13 +76,13 @@ class Harness:
             self._is_set_up = False
             with _only_logged():
                 self._call_hook(hooks.TEAR_DOWN)
-        self._loop.close()
+        self.loop.close()
 
     def destroy_leftovers(self) -> None:
         with _only_logged():
             for folder in leftovers.to_destroy(self._root):
                 self._set_up()
-                self._run(folder.name, [_DESTROY])
+                finish(self._run(folder.name, [_DESTROY]))
 
     def _set_up(self) -> None:
         if not self._is_set_up:
@@ -83,16 +91,16 @@ class Harness:
 
     def _call_hook(self, name: str) -> None:
         if function := hooks.hook(self._factory, name):
-            self._loop.prepare()
+            self.loop.prepare()
             try:
-                finish(self._loop.resolve(function()))
+                finish(self.loop.resolve(function()))
             except Exception as error:
                 raise _start_failure(name, error) from error
 
-    def _run(self, name: str, calls: Iterable[Message]) -> list[Message]:
+    async def _run(self, name: str, calls: Iterable[Message]) -> list[Message]:
         if name not in self._stores:
-            self._stores[name] = Store(self._factory, self._root / name, self._loop)
-        replies = finish(self._stores[name].run(calls))
+            self._stores[name] = Store(self._factory, self._root / name, self.loop)
+        replies = await self._stores[name].run(calls)
         if not self._stores[name].in_use:
             del self._stores[name]
         return replies
@@ -108,7 +116,7 @@ class Harness:
     def _hello(self) -> Message:
         leftovers.forbid(self._root)
         scratch = HELLO_PREFIX + os.urandom(6).hex()
-        store = Store(self._factory, self._root / scratch, self._loop)
+        store = Store(self._factory, self._root / scratch, self.loop)
         try:
             finish(store.open(OWN_OPEN))
             provider = store.providers[0]

@@ -1,7 +1,6 @@
 """Runs wire calls on one store's providers."""
 
 import errno
-import time
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -146,7 +145,7 @@ class Store:
         elif op == "damage":
             return {"files": self._damage(call["from"], call["to"])}
         elif op == "sleep":
-            time.sleep(call["ms"] / 1000)
+            await self._loop.sleep(call["ms"] / 1000)
         else:
             raise Fault(f"this harness does not serve {op}")
         return None

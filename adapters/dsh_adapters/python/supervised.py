@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+lazy import asyncio
 
 from dsh_adapters.base import Breakdown, LoadError, Message
 from dsh_adapters.process.folders import make_folder, remove_folder
@@ -37,21 +38,26 @@ class SupervisedHarness:
         except BaseException:
             worker.close()
             raise
-        self._harness = Harness(factory, self.folder)
+        self.harness = Harness(factory, self.folder)
         self._thread = worker.thread
 
     def handle(self, request: Any, timeout: float) -> Message:
         """The response, or Breakdown if the store hangs or tries to exit."""
-        harness = self._harness
+        harness = self.harness
         return self._worker.run(lambda: harness.handle(request), timeout, harness.interrupt)
+
+    def run_loop(self, seconds: float, timeout: float) -> None:
+        """Let the tasks on the providers' event loop run. Raises Breakdown if one blocks it or exits."""
+        if loop := self.harness.loop.for_overlap:
+            self._worker.run(lambda: loop.run_until_complete(asyncio.sleep(seconds)), timeout, lambda: None)
 
     def reset(self) -> None:
         """Start again with no provider open. The files stay."""
         # Providers whose thread was abandoned are left alone: they may be bound to it, or locked by it.
         if self._thread is self._worker.thread:
             with suppress(Exception):
-                self._worker.run(self._harness.close, _TIME_TO_CLOSE)
-        self._harness = Harness(self._factory, self.folder)
+                self._worker.run(self.harness.close, _TIME_TO_CLOSE)
+        self.harness = Harness(self._factory, self.folder)
         self._thread = self._worker.thread
 
     def stores(self) -> list[Path]:
@@ -76,5 +82,5 @@ class SupervisedHarness:
             if self._thread is not self._worker.thread:
                 self.reset()
             with suppress(Exception):
-                self._worker.run(self._harness.destroy_leftovers, leftovers.SECONDS_TO_DESTROY)
+                self._worker.run(self.harness.destroy_leftovers, leftovers.SECONDS_TO_DESTROY)
         self.reset()

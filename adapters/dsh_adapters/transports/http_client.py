@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import deque
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 
 from dsh_adapters.base import Adapter, Breakdown, Listener, Message, Settings
@@ -27,6 +28,9 @@ class HttpAdapter(Adapter):
         self._sender = _Sender(self._endpoint)
         self._waiting: deque[tuple[Message, float, float]] = deque()
         self._arrived = 0.0
+
+    def another(self) -> Adapter:
+        return _FurtherClient(self._url, self._settings)
 
     def listen(self, listener: Listener | None) -> None:
         start_command.listen_to(self._url, listener)
@@ -75,6 +79,25 @@ class HttpAdapter(Adapter):
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
+
+
+class _FurtherClient(HttpAdapter):
+    """A busy server may drop a connection, so here that is a crash only if its process is seen to end."""
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        super().__init__(url, replace(settings, start_command=None))
+        self._has_ended = start_command.end_check(url)
+
+    def listen(self, listener: Listener | None) -> None:
+        """The server's output goes to the first adapter."""
+
+    def receive(self) -> Message:
+        try:
+            return super().receive()
+        except Breakdown as error:
+            if not self._has_ended():
+                error.party = "harness"
+            raise
 
 
 class _Sender(threading.Thread):

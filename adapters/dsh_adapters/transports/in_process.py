@@ -2,11 +2,12 @@
 
 import json
 import sys
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from dsh_adapters.base import Adapter, AdapterError, Breakdown, Listener, Message, Settings
+from dsh_adapters.base import SERVING_SECONDS, Adapter, AdapterError, Breakdown, Listener, Message, Settings
 from dsh_adapters.process.output_tail import OutputTail
 from dsh_adapters.process.watchdog import Watchdog
 from dsh_adapters.provider import Factory
@@ -15,8 +16,11 @@ from dsh_adapters.python.supervised import SupervisedHarness, load_on
 from dsh_adapters.python.worker import Worker
 from dsh_adapters.transports.pipe import PipeAdapter
 from dsh_adapters.wire_responses import raise_fault
+lazy from dsh_adapters.transports.overlapping import OverlappingAdapter
 
 LAST_RESORT_SECONDS = 30.0
+_WAITING = 3
+"""A store whose calls take this many times their processor time mostly waits."""
 _SERVE = """
 import json, sys
 sys.path[:] = json.loads(sys.argv[1])
@@ -36,6 +40,8 @@ class InProcessAdapter(Adapter):
         self._output = OutputTail()
         self._printer = Printer(self._output)
         self._closed = False
+        self._timeout = settings.timeout
+        self._seconds = self._cpu_seconds = 0.0
         self._watchdog = Watchdog()
         try:
             with self._contained(settings.timeout):
@@ -52,6 +58,22 @@ class InProcessAdapter(Adapter):
         # Without -B, a limit on the size of files could leave half a .pyc file among the user's code.
         return PipeAdapter([sys.executable, "-B", "-c", _SERVE, search_path, name])
 
+    def another(self) -> Adapter | None:
+        """A store that is not async may be bound to its thread, so it can overlap only in other processes."""
+        harness = self._harness.harness
+        if loop := harness.loop.for_overlap:
+            return OverlappingAdapter(harness, loop, self)
+        # A factory that is passed as an object may depend on what this process has set up.
+        is_waiting = self._seconds > _WAITING * self._cpu_seconds
+        return self.in_child_process() if is_waiting and isinstance(self._factory, str) else None
+
+    def serve_others(self) -> None:
+        if not self._harness.harness.loop.for_overlap:
+            super().serve_others()
+            return
+        with self._contained(self._timeout):
+            self._harness.run_loop(SERVING_SECONDS, self._timeout)
+
     def listen(self, listener: Listener | None) -> None:
         self._output.listener = listener
 
@@ -60,9 +82,12 @@ class InProcessAdapter(Adapter):
 
     def receive(self) -> Message:
         request, timeout = self._waiting.popleft()
+        started, cpu = time.monotonic(), time.process_time()
         with self._contained(timeout):
             response = self._harness.handle(request, timeout)
             raise_fault(response)
+        self._seconds += time.monotonic() - started
+        self._cpu_seconds += time.process_time() - cpu
         return response
 
     def restart(self) -> None:

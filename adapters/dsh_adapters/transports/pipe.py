@@ -41,6 +41,9 @@ class PipeAdapter(Adapter):
             remove_folder(self.folder)
             raise
 
+    def another(self) -> Adapter:
+        return PipeAdapter(self._arguments)
+
     def control(self) -> Control | None:
         process = self._process
         if sys.platform == "linux" and process.control is None:

@@ -1,5 +1,6 @@
 """Runs the command that starts an HTTP store, and starts it again after a crash or a hang."""
 
+import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +17,7 @@ from dsh_adapters.wire import WIRE_VERSION, encode
 
 _TIMEOUTS_TO_START = 3
 _POLL_SECONDS = 0.03
+_SECONDS_TO_EXIT = 0.2
 _HELLO = encode({"id": 0, "hello": {"wire": WIRE_VERSION}})
 _running: dict[str, _Server] = {}
 
@@ -59,6 +61,20 @@ def output_of(url: str) -> str:
     return _running[url].output() if url in _running else ""
 
 
+def end_check(url: str) -> Callable[[], bool]:
+    """A function that says whether the server's present process has ended, if it was started here."""
+    child = _running[url].child if url in _running else None
+
+    def has_ended() -> bool:
+        if child:
+            # Its connections close a moment before its exit shows.
+            with suppress(subprocess.TimeoutExpired):
+                child.process.wait(_SECONDS_TO_EXIT)
+        return bool(child and child.ending())
+
+    return has_ended
+
+
 def listen_to(url: str, listener: Listener | None) -> None:
     """Pass on what the server prints, if it was started here."""
     if url in _running:
@@ -76,7 +92,7 @@ class _Server:
         self._settings = settings
         self._arguments = arguments
         self.folder = make_folder()
-        self._child: Child | None = None
+        self.child: Child | None = None
         self._output_at_exit = ""
         self._listener: Listener | None = None
         self._lock = threading.RLock()
@@ -84,9 +100,9 @@ class _Server:
 
     def start(self) -> None:
         with self._lock:
-            if self._child:
-                self._child.kill()
-            child = self._child = Child(
+            if self.child:
+                self.child.kill()
+            child = self.child = Child(
                 self._arguments, self.folder, speaks_wire=False, listener=self._on_output
             )
             try:
@@ -109,13 +125,13 @@ class _Server:
         with suppress(AdapterError):
             while not self._closed.wait(0.1):
                 with self._lock:
-                    if self._child and self._child.ending() and not self._closed.is_set():
-                        self._output_at_exit = self._child.stderr()
+                    if self.child and self.child.ending() and not self._closed.is_set():
+                        self._output_at_exit = self.child.stderr()
                         self.start()
 
     def listen(self, listener: Listener | None) -> None:
-        if self._child:
-            self._child.catch_up()
+        if self.child:
+            self.child.catch_up()
         self._listener = listener
 
     def _on_output(self, output: bytes) -> None:
@@ -123,13 +139,13 @@ class _Server:
             listener(output)
 
     def output(self) -> str:
-        return self._output_at_exit or (self._child.stderr() if self._child else "")
+        return self._output_at_exit or (self.child.stderr() if self.child else "")
 
     def close(self) -> None:
         self._closed.set()
         with self._lock:
-            if self._child:
-                self._child.kill()
+            if self.child:
+                self.child.kill()
             remove_folder(self.folder)
 
 

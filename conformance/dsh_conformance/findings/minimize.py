@@ -10,7 +10,7 @@ from dsh_conformance.findings.severity import rank
 from dsh_conformance.findings.witnesses import Witness
 from dsh_conformance.runner.needs import condition_in, is_interrupted, needs
 from dsh_conformance.runner.results import CaseResult
-from dsh_conformance.runner.shrink import Shrinker
+from dsh_conformance.runner.shrink import Shrinker, as_finding
 from dsh_conformance.vocabulary import ALLOWED, WRITES
 from dsh_fixtures.cases import Call, Case, calls_during
 from dsh_fixtures.clause_ids import ClauseId
@@ -73,8 +73,6 @@ def _with_one_provider(case: Case, leader: int, *, interleaves: bool) -> Case:
 
 def _minimal(witness: Witness, run: Run, deadline: float) -> Witness:
     clause, case = witness.clause, witness.case
-    if not any(clause in run(case).violations for _ in range(_SECOND_TRIES)):
-        return replace(witness, recurs=False)
     smallest = replace(witness, recurs=True)
 
     def run_smaller(smaller: Case) -> CaseResult:
@@ -87,10 +85,12 @@ def _minimal(witness: Witness, run: Run, deadline: float) -> Witness:
         smallest = found
         return result
 
+    # Each try of such a case is slow, so it only loses the calls after its fault.
+    if is_interrupted(case) and run_smaller(as_finding(witness.up_to_fault)).violations:
+        return smallest
+    if not any(clause in run(case).violations for _ in range(_SECOND_TRIES)):
+        return replace(witness, recurs=False)
     if "restart" not in needs(case):
         effort = _POLISHING_CALLS if clause in case.get("clauses", ()) else _SHRINKING_CALLS
         Shrinker(run_smaller, clause, case, witness.violation).shrink(effort, deadline)
-    elif is_interrupted(case):
-        # Each try costs a restart. The one try leaves out the calls after the fault.
-        Shrinker(run_smaller, clause, case, witness.violation).shrink(1, deadline)
     return smallest

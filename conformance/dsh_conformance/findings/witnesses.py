@@ -61,6 +61,12 @@ class Witness:
         return self.violations[self.clause]
 
     @property
+    def up_to_fault(self) -> Case:
+        """The case without the calls that come after the fault."""
+        step = self.violation.step
+        return self.case if step is None else {**self.case, "calls": self.case["calls"][: step + 1]}
+
+    @property
     def way(self) -> Way:
         return way_of(self.clause, self.violation)
 

@@ -21,6 +21,7 @@ VALUES = {
     "seed": ("N|random", "seed for the generated cases (default: 1)"),
     "sequences": ("N", "generate this many call sequences (default: 300, or as many as --impl-time allows)"),
     "time": ("SECONDS", "how long a deep run generates sequences (default: 60)"),
+    "jobs": ("N", "run at most this many cases at once (default: 32); jobs are added only while they help"),
     "report": ("DIR", "folder for the reports and badges (default: conformance-report)"),
     "baseline": ("FILE", "known failures, which keep the run green"),
     "require": ("CAPABILITY,...", "fail if one of these is not claimed"),

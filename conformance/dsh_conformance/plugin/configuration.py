@@ -10,7 +10,7 @@ import pytest
 from dsh_adapters.base import Settings
 from dsh_adapters.connect import read_headers
 from dsh_conformance.errors import CannotRun
-from dsh_conformance.options import DEEP_SECONDS, DEFAULT_SEED, Options, seconds_from
+from dsh_conformance.options import DEEP_SECONDS, DEFAULT_JOBS, DEFAULT_SEED, MOST_JOBS, Options, seconds_from
 from dsh_conformance.plugin.internals import raw_setting
 from dsh_fixtures.ledger import CAPABILITIES
 
@@ -50,7 +50,9 @@ class Configuration:
         seed = secrets.randbelow(10**9) if is_random else self._whole_number("seed", 2**53)
         if self._is_typed("time") and (profile != "deep" or self._text("sequences")):
             raise CannotRun("--impl-time applies only to --impl-profile=deep, without --impl-sequences")
+        jobs = self._whole_number("jobs", MOST_JOBS, least=1)
         return Options(
+            jobs=jobs or DEFAULT_JOBS,
             profile=profile,
             seed=DEFAULT_SEED if seed is None else seed,
             sequences=self._whole_number("sequences", _MOST_SEQUENCES),
@@ -89,10 +91,12 @@ class Configuration:
             return value
         raise CannotRun(f"{self._origin(name)} has to be a string or a list of strings")
 
-    def _whole_number(self, name: str, most: int) -> int | None:
+    def _whole_number(self, name: str, most: int, least: int = 0) -> int | None:
         text = self._text(name)
-        if text and not (text.isdecimal() and len(text) < 20 and int(text) <= most):
-            raise CannotRun(f"{self._origin(name)} is {text!r}; it has to be a whole number from 0 to {most}")
+        if text and not (text.isdecimal() and len(text) < 20 and least <= int(text) <= most):
+            raise CannotRun(
+                f"{self._origin(name)} is {text!r}; it has to be a whole number from {least} to {most}"
+            )
         return int(text) if text else None
 
     def _located(self, name: str, path: str) -> Path:

@@ -1,7 +1,7 @@
 """Makes pytest's `-s` and `--pdb` apply to the store."""
 
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 import pytest
@@ -15,7 +15,16 @@ def console_of(config: pytest.Config) -> Console:
         live_output=config.getoption("capture", "no") in ("no", "tee-sys"),
         post_mortem=config.getoption("usepdb", False),
         released=partial(_uncaptured, config),
+        tell=partial(_tell, config),
     )
+
+
+def _tell(config: pytest.Config, line: str) -> None:
+    capture, terminal = map(config.pluginmanager.get_plugin, ("capturemanager", "terminalreporter"))
+    if terminal:
+        with capture.global_and_fixture_disabled() if capture else nullcontext():
+            terminal.write(("\n" if config.get_terminal_writer().width_of_current_line else "") + f"{line}\n")
+            terminal.flush()
 
 
 @contextmanager

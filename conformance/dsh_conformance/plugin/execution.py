@@ -5,14 +5,14 @@ from collections.abc import Generator
 import pytest
 
 from dsh_conformance.plugin.isolation import SUITE_ONLY
-from dsh_conformance.plugin.items import ROOT, IsKnown, PartItem, SuiteCollector
+from dsh_conformance.plugin.items import ROOT, PartItem, SuiteCollector
 from dsh_conformance.plugin.workers import attach_results
 from dsh_conformance.session import Session
 
 
 class Execution:
-    def __init__(self, session: Session, is_known: IsKnown, *, is_worker: bool) -> None:
-        self._session, self._is_known, self._is_worker = session, is_known, is_worker
+    def __init__(self, session: Session, *, is_worker: bool) -> None:
+        self._session, self._is_worker = session, is_worker
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
@@ -25,9 +25,7 @@ class Execution:
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
         if isinstance(collector, pytest.Session):
-            suite = SuiteCollector.from_parent(
-                collector, name=ROOT, nodeid=ROOT, run=self._session, is_known=self._is_known
-            )
+            suite = SuiteCollector.from_parent(collector, name=ROOT, nodeid=ROOT, run=self._session)
             report.result.append(suite)
         return report
 

@@ -1,6 +1,6 @@
 """The suite's parts as pytest items."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,6 @@ from dsh_reports.text import printable
 
 ROOT = "dsh-conformance"
 _MOST_LINES = 8
-IsKnown = Callable[[str, str, str], bool]
-"""Takes a clause, a case id and the case's origin, and says whether the baseline lists that failure."""
 
 
 class ItemFailed(Exception):
@@ -23,9 +21,9 @@ class ItemFailed(Exception):
 
 
 class PartItem(pytest.Item):
-    def __init__(self, *, part: Part, run: Session, is_known: IsKnown, **keywords: Any) -> None:
+    def __init__(self, *, part: Part, run: Session, **keywords: Any) -> None:
         super().__init__(**keywords)
-        self.part, self._run, self._is_known = part, run, is_known
+        self.part, self._run = part, run
         self.outcome: tuple[list[CaseResult], bool] | None = None
         self.extra_keyword_matches |= clause_keywords(self.config.getoption("keyword"), part)
 
@@ -34,7 +32,7 @@ class PartItem(pytest.Item):
         lines, known = [], set()
         for result in results:
             for clause, violation in result.violations.items():
-                if self._run.fails(clause) and self._is_known(clause, result.id, self.part.origin):
+                if self._run.fails(clause) and self._run.is_known(clause, result.id, self.part.origin):
                     known.add(clause)
                 elif self._run.fails(clause):
                     self._run.debugging.examine(result)
@@ -65,9 +63,9 @@ class PartItem(pytest.Item):
 
 
 class SuiteCollector(pytest.Collector):
-    def __init__(self, *, run: Session, is_known: IsKnown, **keywords: Any) -> None:
+    def __init__(self, *, run: Session, **keywords: Any) -> None:
         super().__init__(**keywords)
-        self._run, self._is_known = run, is_known
+        self._run = run
         if self.config.pluginmanager.hasplugin("warnings"):
             self.add_marker(pytest.mark.filterwarnings("default"))
         if self.config.pluginmanager.hasplugin("timeout"):
@@ -76,6 +74,4 @@ class SuiteCollector(pytest.Collector):
 
     def collect(self) -> Iterator[PartItem]:
         for part in self._run.parts:
-            yield PartItem.from_parent(
-                self, name=printable(part.id), part=part, run=self._run, is_known=self._is_known
-            )
+            yield PartItem.from_parent(self, name=printable(part.id), part=part, run=self._run)

@@ -55,9 +55,10 @@ def _plugins(config: pytest.Config) -> list[object]:
     def is_known(clause: str, case_id: str, origin: str) -> bool:
         return update or (baseline is not None and baseline.excuses(clause, case_id, origin, by_chance()))
 
+    session.is_known = is_known
     if worker_input:
-        return [Execution(session, is_known, is_worker=True)]
+        return [Execution(session, is_worker=True)]
     items = ItemLog()
     reporter = Reporter(session, items, report_folder, baseline, update=update)
-    plugins = [Execution(session, is_known, is_worker=False), Controller(session), items, reporter]
+    plugins = [Execution(session, is_worker=False), Controller(session), items, reporter]
     return [*plugins, NoPromptInTheSuite()] if console.post_mortem else plugins

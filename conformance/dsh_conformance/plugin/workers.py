@@ -19,9 +19,9 @@ _KEY = "dsh_conformance"
 
 def start_worker(impl: str, options: Options, given: dict[str, Any]) -> Session:
     seed, claims = json.loads(given[_KEY])
-    # The controller has started the server, if there is one to start.
+    # The controller has started the server, if there is one to start. A worker is itself one job.
     session = Session(
-        impl, replace(options, seed=seed, settings=replace(options.settings, start_command=None))
+        impl, replace(options, seed=seed, jobs=1, settings=replace(options.settings, start_command=None))
     )
     # There are no claims if the controller has found that the run cannot go on, or is not safe.
     if claims is not None:

@@ -40,16 +40,31 @@ class Link:
         """What the store's first calls were seen to need. Any call may be the first after a restart."""
         self.queues_writes = False
         """Whether the store is known to make a write wait for another's approval."""
+        self.answered = 0
+        """About how many calls have been answered."""
         self._killable: Link | None = self if adapter.can_kill else None
         self._ids = itertools.count(1)
         # Runs and xdist workers may share one server.
         self._prefix = f"s-{secrets.token_hex(5)}"
 
+    def another(self) -> Link | None:
+        """A link for a further job, which knows what this one has learned of the store."""
+        adapter = self.adapter.another()
+        return self._on(adapter) if adapter else None
+
     def killable(self) -> Link | None:
         """A link on which the store can be killed. The first call may start a child process for it."""
         if self._killable is None and (child := self.adapter.in_child_process()):
-            self._killable = Link(child, self.timeout)
+            self._killable = self._on(child)
         return self._killable
+
+    def _on(self, adapter: Adapter) -> Link:
+        link = Link(adapter, self.timeout)
+        link.seconds_per_call, link.queues_writes = self.seconds_per_call, self.queues_writes
+        link.warm_up_seconds = self.warm_up_seconds
+        # Links may share a folder, in which the prefix tells the other stores' files apart.
+        link._prefix, link._ids = self._prefix, self._ids
+        return link
 
     def close(self) -> None:
         with closing(self.adapter):
@@ -99,6 +114,7 @@ class Link:
 
     def receive(self) -> list[list[Reply]]:
         replies: list[list[Reply]] = self.adapter.receive()["replies"]
+        self.answered += sum(map(len, replies))
         return replies
 
     def exchange(self, store: str, calls: Sequence[WireCall]) -> list[Reply]:

@@ -24,6 +24,7 @@ _CASE: Case = {"id": "probe/first-write", "calls": [FIRST_WRITE]}
 _OPEN: Call = {"op": "open", "budgets": ROOMY}
 _SECOND_CHANCE = 4
 """How many further time limits a first call gets, once it has missed one."""
+_BRIEF_SECONDS = 2.0
 _WIRED_WRONG = (
     "The factory or harness may be wired to real memories: "
     "it has to give each dbPath or store name a store of its own."
@@ -72,8 +73,9 @@ def _stop_at_fault(message: str, steps: list[Step]) -> Stopped:
 class Probe:
     """Each public method is one stage, and raises Stopped. Call them in order."""
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, link: Link, *, is_patient: bool = True) -> None:
+        """Without patience, each call may take little longer than the link has seen a first call take."""
+        self._link, self._is_patient = link, is_patient
         self._stores: list[str] = []
         """None of them is destroyed before they are known to be apart."""
         self._slowest = 0.0
@@ -93,6 +95,9 @@ class Probe:
     def _patiently(self, stage: Callable[[], object]) -> None:
         """A store may load much at its first call, and again after each restart."""
         link = self._link
+        if not self._is_patient:
+            self._briefly(stage)
+            return
         try:
             stage()
         except Stopped as stop:
@@ -102,6 +107,14 @@ class Probe:
             link.warm_up_seconds = _SECOND_CHANCE * link.timeout
             stage()
         link.warm_up_seconds = 2 * self._slowest
+
+    def _briefly(self, stage: Callable[[], object]) -> None:
+        link, timeout = self._link, self._link.timeout
+        link.timeout = min(timeout, _BRIEF_SECONDS) + 4 * link.warm_up_seconds
+        try:
+            stage()
+        finally:
+            link.timeout = timeout
 
     def _hello(self) -> None:
         started = time.monotonic()

@@ -64,6 +64,10 @@ class CaseResult:
         violations = {clause: Violation(*violation) for clause, violation in fields["violations"].items()}
         return cls(**{**fields, "violations": violations, "codes": [tuple(pair) for pair in fields["codes"]]})
 
+    @property
+    def is_crash(self) -> bool:
+        return bool(self.problem and self.problem["party"] == "store" and not self.timed_out)
+
     def explains(self, breakdown: Breakdown) -> bool:
         """Whether this second try met the kind of breakdown that the first did."""
         return bool(
