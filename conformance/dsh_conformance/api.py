@@ -32,6 +32,7 @@ def run(
     """Judge a factory or an `--impl` value, and return what report.json would hold. No file is written."""
     options = Options(profile, seed, sequences, seconds, strict, settings=Settings(timeout), jobs=jobs)
     with closing(Session(impl, options)) as session:
+        session.stops_at_failure = stop_at_first
         session.start()
         parts = session.parts if select is None else _selected(session.parts, select)
         session.queue(parts)

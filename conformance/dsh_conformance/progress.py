@@ -25,7 +25,7 @@ class Progress:
         self._total = 0
         self._cases_run: dict[Ticket, set[int]] = {}
         self._done = 0.0
-        self._results: deque[tuple[Drawn, CaseResult]] = deque()
+        self._results: deque[tuple[Drawn, CaseResult, list[ClauseId]]] = deque()
         self._untold: list[str] = []
         self._seen: set[ClauseId] = set()
         self._history = deque([(time.monotonic(), 0.0)])
@@ -36,9 +36,12 @@ class Progress:
         self._parts[ticket] = part
         self._total += part.size * part.calls_each
 
-    def note(self, drawn: Drawn, result: CaseResult) -> None:
-        """Any thread may call this."""
-        self._results.append((drawn, result))
+    def note(self, drawn: Drawn, result: CaseResult) -> bool:
+        """Return whether the result fails the run. Any thread may call this."""
+        part = self._parts[drawn.ticket]
+        news = [clause for clause in result.violations if self._is_news(clause, result.id, part)]
+        self._results.append((drawn, result, news))
+        return bool(news)
 
     def tick(self, jobs: int) -> None:
         while self._results:
@@ -53,13 +56,14 @@ class Progress:
             crowd = f", with {jobs} jobs" if jobs > 1 else ""
             self._tell(f"progress: {self._done / self._total:.0%}, about {amount} left{crowd}")
 
-    def _take(self, drawn: Drawn, result: CaseResult, jobs: int) -> None:
+    def _take(self, drawn: Drawn, result: CaseResult, news: list[ClauseId], jobs: int) -> None:
         part, run = self._parts[drawn.ticket], self._cases_run.setdefault(drawn.ticket, set())
         if drawn.position < part.size and drawn.position not in run:
             run.add(drawn.position)
             self._done += part.calls_each
-        for clause, violation in result.violations.items():
-            if clause not in self._seen and self._is_news(clause, result.id, part):
+        for clause in news:
+            if clause not in self._seen:
+                violation = result.violations[clause]
                 self._seen.add(clause)
                 where = f"{result.id} (not yet tried alone)" if jobs > 1 else result.id
                 line = f"seen: {clause} in {where}: expected {violation.expected}; got {violation.actual}"

@@ -15,7 +15,7 @@ from dsh_conformance.findings.minimize import minimized
 from dsh_conformance.jobs.scheduler import Scheduler
 from dsh_conformance.options import Options
 from dsh_conformance.progress import Progress
-from dsh_conformance.runner.backlog import Ticket
+from dsh_conformance.runner.backlog import Drawn, Ticket
 from dsh_conformance.runner.claims import ClaimCheck
 from dsh_conformance.runner.disk_space import shortage
 from dsh_conformance.runner.link import Link
@@ -57,6 +57,8 @@ class Session:
         self.stopped = ""
         """Why the run cannot go on."""
         self.claims: Claims | None = None
+        self.stops_at_failure = False
+        """Whether the caller may end the run at a failure, and so wants to learn of one soon."""
         self.is_known: IsKnown = lambda *_: False
         self._target, self._console = target, console or Console()
         self.own_cases = user_cases(options.case_paths)
@@ -97,7 +99,7 @@ class Session:
                 self._link,
                 1 if self._console.follows_the_store else self.options.jobs,
                 javascript=self._javascript,
-                on_result=self._progress.note,
+                on_result=self._note_result,
                 on_tick=self._progress.tick,
             )
             self._resources.callback(self._scheduler.close)
@@ -175,6 +177,10 @@ class Session:
 
     def fails(self, clause: ClauseId) -> bool:
         return self.options.strict or CLAUSES[clause].level == "MUST"
+
+    def _note_result(self, drawn: Drawn, result: CaseResult) -> None:
+        if self._progress.note(drawn, result) and self.stops_at_failure:
+            self._scheduler.end_round()
 
     def _is_news(self, clause: ClauseId, case_id: str, part: Part) -> bool:
         return self.fails(clause) and not self.is_known(clause, case_id, part.origin)

@@ -150,7 +150,9 @@ def _notes(implementation: Implementation, claimed: Collection[str] | None) -> l
 def _job_notes(tally: Tally) -> list[str]:
     if not tally.fallback:
         return []
-    return [f"The run went back to one job, because with several {tally.fallback}. See --impl-jobs."]
+    return [
+        f"The run went back to one job (see --impl-jobs) after this happened with several: {tally.fallback}"
+    ]
 
 
 def _storage_notes(tally: Tally, claimed: Collection[str] | None, lacks: Mapping[str, str]) -> list[str]:

@@ -11,11 +11,11 @@ from types import SimpleNamespace
 from dsh_conformance.reference import make_provider
 from tests.variants.awaiting import Awaiting
 
-seen = SimpleNamespace(open=set(), most_open=0, adds=0, gate=None, lock=None)
+seen = SimpleNamespace(open=set(), most_open=0, opened=0, adds=0, gate=None, lock=None)
 
 
 def reset():
-    vars(seen).update(open=set(), most_open=0, adds=0)
+    vars(seen).update(open=set(), most_open=0, opened=0, adds=0)
 
 
 class Waits(Awaiting):
@@ -25,6 +25,7 @@ class Waits(Awaiting):
         super().__init__({**options, "dbPath": ":memory:"})
         self.name = options["name"]
         seen.open.add(self.name)
+        seen.opened += 1
         seen.most_open = max(seen.most_open, len(seen.open))
 
     def close(self):

@@ -11,7 +11,7 @@ from dsh_adapters.base import Settings
 from dsh_conformance import api
 from dsh_conformance.jobs import round as rounds
 from dsh_conformance.jobs.growth import Growth
-from dsh_conformance.runner import probe
+from dsh_conformance.runner import pipeline, probe
 from dsh_conformance.runner.needs import needs
 from tests.jobs import stores
 
@@ -27,7 +27,9 @@ def crowd(monkeypatch, tmp_path):
 
 def run(impl, jobs, shrink=False, **options):
     def is_wanted(case):
-        return case["id"].startswith(("valid/add/", "valid/remove/", "invalid/budgets/seed")) and needs(case) == {"core"}
+        return case["id"].startswith(("valid/add/", "valid/remove/", "invalid/budgets/seed")) and needs(
+            case
+        ) == {"core"}
 
     stores.reset()
     impl = stores.factory(impl) if isinstance(impl, type) else impl
@@ -50,6 +52,14 @@ def test_an_async_store_overlaps_up_to_the_cap_with_the_same_findings(jobs):
     report = run(stores.SkipsBudget, jobs, shrink=True)
     assert (results(report), fell_back(report)) == (results(alone), False)
     assert min(jobs, 3) <= stores.seen.most_open <= jobs
+
+
+def test_a_crowd_stops_soon_after_the_first_failure_if_asked_to(monkeypatch):
+    monkeypatch.setattr(pipeline, "_MOST_CALLS", 1)
+    opened = [
+        (run(stores.SkipsBudget, 2, stop_at_first=stop), stores.seen.opened)[1] for stop in (True, False)
+    ]
+    assert opened[0] < opened[1] - 5
 
 
 def test_many_rounds_give_the_same_results(monkeypatch):

@@ -8,7 +8,7 @@ from queue import Empty, SimpleQueue
 
 from dsh_adapters.base import Adapter, Breakdown, Listener, Message, Settings
 from dsh_adapters.transports import start_command
-from dsh_adapters.transports.http_endpoint import GRACE_SECONDS, Endpoint
+from dsh_adapters.transports.http_endpoint import GRACE_SECONDS, Endpoint, Unreachable
 from dsh_adapters.wire import encode
 from dsh_adapters.wire_responses import read_response
 
@@ -91,12 +91,11 @@ class _FurtherClient(HttpAdapter):
     def listen(self, listener: Listener | None) -> None:
         """The server's output goes to the first adapter."""
 
-    def receive(self) -> Message:
+    def _wait(self, sent: float, timeout: float) -> bytes:
         try:
-            return super().receive()
-        except Breakdown as error:
-            if not self._has_ended():
-                error.party = "harness"
+            return super()._wait(sent, timeout)
+        except Unreachable as error:
+            error.party = "store" if self._has_ended() else "harness"
             raise
 
 

@@ -1,60 +1,82 @@
 """Measures whether more jobs would shorten the run."""
 
 import math
+import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 lazy import psutil
 
 _SECONDS_TO_MEASURE = 0.35
 _FULLY_BUSY = 0.85
-_MOSTLY_WAITING = 0.2
-"""A suite that is less busy than this gains from more jobs even on a machine that others keep busy."""
+_MOSTLY_WAITING = 0.25
+"""If one job uses less of a core than this, more help even on a machine that others keep busy."""
 _LEAST_EFFICIENCY = 0.4
 """Below this share of its speed alone, a job is queuing behind the others."""
 _LARGEST_STEP = 4
 _MOST_MEMORY = 2**30
 
 
+class _Counters(NamedTuple):
+    seconds: float
+    suite: float
+    """Processor time, like the next two."""
+    children: float
+    machine: float
+    calls: float
+
+
 class Growth:
     def __init__(self, most: int) -> None:
         self.most = most
-        self._rate_alone = 0.0
-        self.restart(0)
+        self._rate_alone, self._store_waits = 0.0, False
+        self._start = _Counters(0, 0, 0, 0, 0)
 
-    def restart(self, load: int) -> None:
-        """Measure from now. `load` is how many calls have been answered so far."""
-        self._load, self._started, self._cpu = load, time.monotonic(), time.process_time()
-        self._machine = _busy_and_all_seconds()
+    def restart(self, calls: int) -> None:
+        """Measure from now. `calls` is how many have been answered so far."""
+        self._start = _read_counters(calls)
 
-    def wanted(self, jobs: int, load: int) -> int:
+    def wanted(self, jobs: int, calls: int) -> int:
         """How many jobs there should be. It is never fewer."""
-        seconds = time.monotonic() - self._started
-        if jobs >= self.most or seconds < _SECONDS_TO_MEASURE or load == self._load:
+        start = self._start
+        if (
+            jobs >= self.most
+            or calls == start.calls
+            or time.monotonic() < start.seconds + _SECONDS_TO_MEASURE
+        ):
             return jobs
-        rate, own = (load - self._load) / seconds, (time.process_time() - self._cpu) / seconds
-        worked, passed = (
-            now - then for now, then in zip(_busy_and_all_seconds(), self._machine, strict=True)
+        self.restart(calls)
+        seconds = self._start.seconds - start.seconds
+        rates = _Counters(
+            *(max(0, now - then) / seconds for now, then in zip(self._start, start, strict=True))
         )
-        self.restart(load)
         if jobs == 1:
-            self._rate_alone = rate
-        # The suite's threads share one core.
-        busy = max(own, 0.01) if own < _MOSTLY_WAITING or not passed else max(own, worked / passed)
-        if busy > _FULLY_BUSY or rate < _LEAST_EFFICIENCY * jobs * self._rate_alone:
+            self._rate_alone, self._store_waits = rates.calls, rates.suite + rates.children < _MOSTLY_WAITING
+        in_use = rates.suite + rates.children if self._store_waits else rates.machine
+        # The suite's own threads share one core.
+        busy = max(rates.suite, in_use / (os.process_cpu_count() or 1), 0.01)
+        if busy > _FULLY_BUSY or rates.calls < _LEAST_EFFICIENCY * jobs * self._rate_alone:
             return jobs
         fit = jobs * _MOST_MEMORY // max(1, _memory_of_children())
         return max(jobs, min(math.ceil(jobs / busy), jobs * _LARGEST_STEP, fit, self.most))
 
 
-def _busy_and_all_seconds() -> tuple[float, float]:
-    times = psutil.cpu_times()
-    return sum(times) - times.idle, sum(times)
+def _read_counters(calls: int) -> _Counters:
+    machine, reaped = psutil.cpu_times(), os.times()
+    children = _sum_over_children(lambda child: sum(child.cpu_times()[:4]))
+    children += reaped.children_user + reaped.children_system
+    return _Counters(time.monotonic(), time.process_time(), children, machine.user + machine.system, calls)
 
 
 def _memory_of_children() -> int:
-    total = 0
+    return int(_sum_over_children(lambda child: child.memory_full_info().uss))
+
+
+def _sum_over_children(measure: Callable[[psutil.Process], float]) -> float:
+    total = 0.0
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            total += child.memory_full_info().uss
+            total += measure(child)
     return total

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dsh_conformance.runner.backlog import Drawn
 from dsh_conformance.runner.results import CaseResult
 
-_SECONDS = 15.0
+_SECONDS = 30.0
 
 
 class Round:

@@ -50,6 +50,7 @@ class Scheduler:
         self._pipeline = Pipeline(link, self._draw_alone, self._finish_alone, javascript=javascript)
         self._size = 1
         """How many jobs the next round starts with. Above 1, the first link takes no further case."""
+        self._round: Round | None = None
         self._seen_alone: set[Way] = set()
 
     def collect(self, ticket: Ticket) -> None:
@@ -61,6 +62,11 @@ class Scheduler:
                     self._size = self._growth.wanted(1, self._link.answered)
             elif self._size > 1:
                 self._run_round()
+
+    def end_round(self) -> None:
+        """Have a crowd hand in its results without starting further cases. Any thread may call this."""
+        if self._round:
+            self._round.is_over = True
 
     def stop(self) -> None:
         """Leave the link free for other use."""
@@ -109,7 +115,7 @@ class Scheduler:
     # A crowd
 
     def _run_round(self) -> None:
-        current = Round(self.backlog.draw, self._on_result)
+        current = self._round = Round(self.backlog.draw, self._on_result)
         try:
             self._crowd.work(self._size, current, self._on_tick)
         except BaseException:

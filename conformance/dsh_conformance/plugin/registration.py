@@ -55,7 +55,7 @@ def _plugins(config: pytest.Config) -> list[object]:
     def is_known(clause: str, case_id: str, origin: str) -> bool:
         return update or (baseline is not None and baseline.excuses(clause, case_id, origin, by_chance()))
 
-    session.is_known = is_known
+    session.is_known, session.stops_at_failure = is_known, bool(config.getoption("maxfail"))
     if worker_input:
         return [Execution(session, is_worker=True)]
     items = ItemLog()
