@@ -2,12 +2,15 @@
 
 import socket
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from dsh_adapters.base import Settings
+from dsh_adapters.transports import in_process
 from dsh_conformance import api
 from dsh_conformance.jobs import round as rounds
 from dsh_conformance.jobs.growth import Growth
@@ -122,6 +125,9 @@ def test_an_http_store_gets_several_clients(name, found, monkeypatch):
     assert fell_back(report) == bool(found)
 
 
-def test_a_sync_provider_that_does_not_wait_stays_in_process(tmp_path):
-    run("python:tests.jobs.stores:notes_its_process", 4)
-    assert [file.name for file in tmp_path.iterdir()] == [f"process-{psutil.Process().pid}"]
+@pytest.mark.parametrize(("slowdown", "processes"), [(1, 1), (10, 3)])
+def test_a_sync_provider_gets_further_processes_only_if_it_waits(slowdown, processes, tmp_path, monkeypatch):
+    clock = SimpleNamespace(process_time=time.process_time, monotonic=lambda: slowdown * time.process_time())
+    monkeypatch.setattr(in_process, "time", clock)
+    report = run("python:tests.jobs.stores:notes_its_process", 2)
+    assert (len(list(tmp_path.iterdir())), report["findings"], fell_back(report)) == (processes, [], False)

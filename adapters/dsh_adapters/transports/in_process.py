@@ -19,7 +19,8 @@ from dsh_adapters.wire_responses import raise_fault
 lazy from dsh_adapters.transports.overlapping import OverlappingAdapter
 
 LAST_RESORT_SECONDS = 30.0
-_WAITING = 3
+_CALLS_TO_TIME = 20
+_WAITING = 4
 """A store whose calls take this many times their processor time mostly waits."""
 _SERVE = """
 import json, sys
@@ -86,8 +87,10 @@ class InProcessAdapter(Adapter):
         with self._contained(timeout):
             response = self._harness.handle(request, timeout)
             raise_fault(response)
-        self._seconds += time.monotonic() - started
-        self._cpu_seconds += time.process_time() - cpu
+        # The time of a short request is mostly that of waking the store's thread.
+        if sum(map(len, response.get("replies", ()))) >= _CALLS_TO_TIME:
+            self._seconds += time.monotonic() - started
+            self._cpu_seconds += time.process_time() - cpu
         return response
 
     def restart(self) -> None:
