@@ -16,6 +16,7 @@ def settle(monkeypatch):
         monkeypatch.setattr(growth, "_memory_of_children", lambda: world.jobs * megabytes * 2**20)
         monkeypatch.setattr(growth, "time", SimpleNamespace(monotonic=lambda: world.counters.seconds))
         monkeypatch.setattr(os, "process_cpu_count", lambda: cores)
+        monkeypatch.setattr(os, "cpu_count", lambda: cores)
         policy = growth.Growth(most)
         for _ in range(10):
             overlap = 1 if serial else world.jobs

@@ -16,6 +16,8 @@ _MOSTLY_WAITING = 0.25
 _LEAST_EFFICIENCY = 0.4
 """Below this share of its speed alone, a job is queuing behind the others."""
 _LARGEST_STEP = 4
+_MOST_FOR_A_CORE = 2
+"""For a store that computes. Without this, each lull in a run would add jobs."""
 _MOST_MEMORY = 2**30
 
 
@@ -54,20 +56,22 @@ class Growth:
         )
         if jobs == 1:
             self._rate_alone, self._store_waits = rates.calls, rates.suite + rates.children < _MOSTLY_WAITING
-        in_use = rates.suite + rates.children if self._store_waits else rates.machine
+        cores = os.process_cpu_count() or 1
         # The suite's own threads share one core.
-        busy = max(rates.suite, in_use / (os.process_cpu_count() or 1), 0.01)
+        busy = max(rates.suite, (rates.suite + rates.children) / cores, 0.01)
+        busy = busy if self._store_waits else max(busy, rates.machine / (os.cpu_count() or 1))
         if busy > _FULLY_BUSY or rates.calls < _LEAST_EFFICIENCY * jobs * self._rate_alone:
             return jobs
+        most = self.most if self._store_waits else min(self.most, _MOST_FOR_A_CORE * cores)
         fit = jobs * _MOST_MEMORY // max(1, _memory_of_children())
-        return max(jobs, min(math.ceil(jobs / busy), jobs * _LARGEST_STEP, fit, self.most))
+        return max(jobs, min(math.ceil(jobs / busy), jobs * _LARGEST_STEP, fit, most))
 
 
 def _read_counters(calls: int) -> _Counters:
     machine, reaped = psutil.cpu_times(), os.times()
     children = _sum_over_children(lambda child: sum(child.cpu_times()[:4]))
     children += reaped.children_user + reaped.children_system
-    return _Counters(time.monotonic(), time.process_time(), children, machine.user + machine.system, calls)
+    return _Counters(time.monotonic(), time.process_time(), children, sum(machine) - machine.idle, calls)
 
 
 def _memory_of_children() -> int:
