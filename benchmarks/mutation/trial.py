@@ -90,7 +90,8 @@ def judge(mutant, cases):
     outcome = {"status": "survived"}
     with session_with_store() as session:
         session.start()
-        claimed = set(session.claims.capabilities if session.claims else ())
+        # The cases that kill a store would run in a child process, on code that is not mutated.
+        claimed = set(session.claims.capabilities if session.claims else ()) - {"restart"}
         reached_by = REACHED_BY.get(mutant.module, claimed)
         left = iter([case for case, needed in cases if needed <= claimed and needed & reached_by])
         while True:
