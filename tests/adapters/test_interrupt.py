@@ -24,7 +24,7 @@ def test_an_interrupted_async_write_ends_before_destroy_and_no_further_call_star
 
         async def add(self, given, write):
             signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
-            while not adapter._harness._harness.is_interrupted:
+            while not adapter._harness.harness.is_interrupted:
                 await asyncio.sleep(0.01)
             events.append("written")
 

@@ -43,6 +43,8 @@ class ClaimCheck:
             call["op"] for case in only_for or () for call in walk(case["calls"]) if calls_during(call)
         }
         self._waiting_ops = [op for op in CORE_WRITES if op in waiting] if waiting <= {*CORE_WRITES} else []
+        self._harness_has_stalled = False
+        """If so, each further try would cost two time limits and show nothing."""
         self.breakdowns: list[CaseResult] = []
         """The first crash of the store and of the harness. More would crowd those of the cases out."""
 
@@ -98,6 +100,8 @@ class ClaimCheck:
 
     def _is_held(self, op: CoreWrite, *, bounded: bool) -> bool:
         """A lock holds the calls every time, however long the gate waits. A slow store catches up."""
+        if self._harness_has_stalled:
+            return False
         wait_ms = _FIRST_WAIT_MS
         for _ in range(_TRIES):
             outer = calls.gated(_writes("outer")[op], during=_DURING)
@@ -106,6 +110,7 @@ class ClaimCheck:
             started = time.monotonic()
             script, result = self._play(f"during-{op}", outer)
             if result.problem:
+                self._harness_has_stalled = result.timed_out and result.problem["party"] == "harness"
                 # A hang is held against the store only once it has recurred. A crash is no sign of a lock.
                 return result.timed_out and result.judged
             approvals = next(step.reply for step in script.steps if step.call is outer).get("approvals")
