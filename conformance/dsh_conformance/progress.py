@@ -28,7 +28,7 @@ class Progress:
         self._results: deque[tuple[Drawn, CaseResult, list[ClauseId]]] = deque()
         self._untold: list[str] = []
         self._seen: set[ClauseId] = set()
-        self._history = deque([(time.monotonic(), 0.0)])
+        self._history: deque[tuple[float, float]] = deque()
         self._is_slow = False
         self._next_line = 0.0
 
@@ -73,7 +73,7 @@ class Progress:
         """By the recent pace, since jobs are added as the run goes. It is 0 while there is no telling."""
         now = time.monotonic()
         self._history.append((now, self._done))
-        while now - self._history[1][0] > _SECONDS_BETWEEN_LINES:
+        while len(self._history) > 1 and now - self._history[1][0] > _SECONDS_BETWEEN_LINES:
             self._history.popleft()
         then, done_then = self._history[0]
         if now - then < _SECONDS_TO_ESTIMATE or self._done == done_then:

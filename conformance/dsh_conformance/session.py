@@ -160,6 +160,7 @@ class Session:
         self.tally.fallback = scheduler.fallback
         if scheduler.crash_in_crowd and not self._tickets:
             self.tally.add(scheduler.crash_in_crowd, "generated")
+            scheduler.crash_in_crowd = None
 
     def _is_out_of_space(self, results: list[CaseResult]) -> bool:
         """Stop the run if these results may be the fault of a full folder, and not of the store."""

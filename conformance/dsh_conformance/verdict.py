@@ -8,6 +8,7 @@ from dsh_conformance.findings.causes import grouped
 from dsh_conformance.findings.rows import findings_and_causes
 from dsh_conformance.options import STANDARD_SEQUENCES
 from dsh_conformance.tally import Tally
+from dsh_conformance.vocabulary import DATA_ELSEWHERE
 from dsh_fixtures.ledger import CAPABILITIES, CLAUSES, ERROR_CODES, FACILITIES, PRESUMPTIONS, Clause
 from dsh_reports.model import (
     FORMAT,
@@ -41,7 +42,10 @@ def build_report(
     witnesses = tally.to_show()
     findings, causes = findings_and_causes(witnesses, grouped(witnesses, tally.coincidences))
     gaps = _gaps_in_the_run(run, tally, stopped)
-    capabilities = [_capability_row(name, clauses, name in required, bool(gaps)) for name in CAPABILITIES]
+    capabilities = [
+        _capability_row(name, clauses, name in required, bool(gaps), _not_applicable(claimed))
+        for name in CAPABILITIES
+    ]
     if not gaps and (untested := untested_musts(clauses)):
         gaps.append(f"no case put these claimed clauses to the test: {', '.join(untested)}")
     if claimed is not None and "core" not in claimed:
@@ -163,14 +167,21 @@ def _storage_notes(tally: Tally, claimed: Collection[str] | None, lacks: Mapping
     return only_kills + sorted(tally.cut_short)
 
 
-def _capability_row(name: str, clauses: list[ClauseRow], required: bool, partial: bool) -> CapabilityRow:
-    # The JavaScript convention is no part of a store in another language, so nothing is missing without it.
-    # Nor is a store the worse for a platform that cannot fill its disk.
+def _not_applicable(claimed: Collection[str] | None) -> set[str]:
+    """The facilities without which nothing is missing from a capability."""
+    # The JavaScript convention is no part of a store in another language, nor are files of one on a server.
+    # And a store is none the worse for a platform that cannot fill its disk.
+    return {"javascript", "file-limit", *(["damage"] if DATA_ELSEWHERE in (claimed or ()) else [])}
+
+
+def _capability_row(
+    name: str, clauses: list[ClauseRow], required: bool, partial: bool, not_applicable: set[str]
+) -> CapabilityRow:
     statuses = {
         row["status"]
         for row, clause in zip(clauses, CLAUSES.values(), strict=True)
         if (clause.capability, clause.level) == (name, "MUST")
-        and not (row["status"] == "not-claimed" and {"javascript", "file-limit"}.intersection(clause.needs))
+        and not (row["status"] == "not-claimed" and not_applicable.intersection(clause.needs))
     }
     status: CapabilityStatus = "passed" if statuses == {"passed"} and not partial else "incomplete"
     status = "failed" if "failed" in statuses else "not-claimed" if statuses == {"not-claimed"} else status

@@ -57,3 +57,7 @@ def budgets_of(limits: dict[Layer, int]) -> Budgets:
 
 def limits_of(budgets: Budgets) -> dict[Layer, int]:
     return {(track, scope): budgets[track][BUDGET_FIELD[scope]] for track, scope in LAYERS}
+
+
+DATA_ELSEWHERE = "data-elsewhere"
+"""Among a store's claims, it says that the data was seen to outlive the store's files."""

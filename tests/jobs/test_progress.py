@@ -33,10 +33,10 @@ def lines_of_a_run(monkeypatch):
 
 def test_a_slow_run_tells_the_time_left_and_each_clause_once_when_it_is_seen(lines_of_a_run):
     lines = lines_of_a_run(2)
-    assert lines[:2] == ["progress: 1%, about 3 min left", "progress: 7%, about 3 min left"]
+    assert lines[:2] == ["progress: 2%, about 3 min left", "progress: 8%, about 3 min left"]
     assert lines[2].startswith("seen: budget.hard in case-10: expected a refusal; got ")
     assert "\x1b" not in lines[2]
-    assert lines[-1] == "progress: 97%, about 6 s left"
+    assert lines[-1] == "progress: 98%, about 4 s left"
     assert sum(line.startswith("seen") for line in lines) == 1
 
 

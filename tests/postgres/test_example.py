@@ -9,6 +9,7 @@ import sys
 import time
 import uuid
 from contextlib import suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
@@ -54,9 +55,10 @@ def statuses_after(tmp_path, *options):
     return ended, report["verdict"], {row["id"]: row["status"] for row in report["clauses"]}
 
 
-def test_it_passes_through_reopening_races_and_kills_and_leaves_no_row(database, tmp_path):
-    ended, _, statuses = statuses_after(tmp_path, "-k", "store. or concurrency. or gate.recheck")
-    assert ended.returncode == 0, ended.stdout
+def test_it_is_conformant_through_reopening_races_and_kills_and_leaves_no_row(database, tmp_path):
+    ended, verdict, statuses = statuses_after(tmp_path)
+    assert (ended.returncode, verdict) == (0, "conformant"), ended.stdout
+    assert "passed" in (tmp_path / "conformance-report" / "badge-persistence.svg").read_text()
     for clause in ("store.reopen", "store.two-writers", "store.crash", "concurrency.order"):
         assert statuses[clause] == "passed", clause
     assert statuses["store.corrupt"] == "not-claimed"
@@ -64,7 +66,11 @@ def test_it_passes_through_reopening_races_and_kills_and_leaves_no_row(database,
 
 
 def test_an_interrupted_run_leaves_no_row(database):
-    with subprocess.Popen([*RUN, "-v"], stdout=subprocess.PIPE, text=True, start_new_session=True) as run:
+    # A background job would inherit an ignored SIGINT.
+    hears_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        [*RUN, "-v"], stdout=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=hears_ctrl_c
+    ) as run:
         next(line for line in run.stdout if "PASSED" in line)
         while not value_of(database, ROWS):
             assert run.poll() is None

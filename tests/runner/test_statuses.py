@@ -6,6 +6,7 @@ from dsh_conformance import api
 from dsh_conformance.reference.provider import Provider
 from dsh_conformance.tally import Tally
 from dsh_conformance.verdict import build_report
+from dsh_conformance.vocabulary import DATA_ELSEWHERE
 from dsh_fixtures.ledger import CAPABILITIES, CLAUSES
 from tests.variants.kit import Variant, factory
 
@@ -67,7 +68,13 @@ def test_a_clause_that_could_not_have_failed_is_not_passed(store, clause, reason
 
 
 @pytest.mark.parametrize(
-    ("facilities", "status"), [(["damage"], "incomplete"), (["damage", "restart"], "passed")]
+    ("facilities", "status"),
+    [
+        (["damage"], "incomplete"),
+        (["restart"], "incomplete"),
+        (["damage", "restart"], "passed"),
+        ([DATA_ELSEWHERE, "restart"], "passed"),
+    ],
 )
 def test_a_capability_passes_only_with_all_its_musts_judged(facilities, status):
     claimed, tally = [*CAPABILITIES, *facilities], Tally()

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-lazy from dsh_conformance.errors import EXPLAINED, explain
+lazy from dsh_conformance import errors
 
 # Each command is a module here with `add_arguments(parser)` and `run(args) -> exit status`. One that
 # sets PASSES_OPTIONS_ON may get options that it does not know. `args.words` has all that were typed.
@@ -46,8 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return CANNOT_RUN
     except Exception as error:
-        if not isinstance(error, EXPLAINED):
+        if not isinstance(error, errors.EXPLAINED):
             raise
-        print(f"dsh-conformance: {explain(error)}", file=sys.stderr)
+        print(f"dsh-conformance: {errors.explain(error)}", file=sys.stderr)
         return CANNOT_RUN
     return status

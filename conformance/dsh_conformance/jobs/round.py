@@ -1,5 +1,6 @@
 """Some seconds of a crowd's work. Its results count only once the scheduler has accepted them all."""
 
+import threading
 import time
 from collections.abc import Callable
 
@@ -23,15 +24,23 @@ class Round:
         self.is_over = False
         """Whether the jobs are to take no further case."""
         self._draw, self._on_result = draw, on_result
+        self._drawing = threading.Lock()
         self._deadline = time.monotonic() + _SECONDS
 
     def draw(self) -> Drawn | None:
-        drawn = None if self.is_over or time.monotonic() > self._deadline else self._draw()
-        if drawn:
-            self.drawn.append(drawn)
-        else:
+        with self._drawing:
+            drawn = None if self.is_over or time.monotonic() > self._deadline else self._draw()
+            if drawn:
+                self.drawn.append(drawn)
+            else:
+                self.is_over = True
+            return drawn
+
+    def take_back(self) -> list[Drawn]:
+        """End the round, and return all its cases, with any that a job is just drawing."""
+        with self._drawing:
             self.is_over = True
-        return drawn
+            return self.drawn
 
     def finish(self, drawn: Drawn, result: CaseResult) -> None:
         if result.problem:

@@ -62,6 +62,8 @@ class Scheduler:
                     self._size = self._growth.wanted(1, self._link.answered)
             elif self._size > 1:
                 self._run_round()
+            else:
+                assert ticket.done, "a case was drawn and never run"
 
     def end_round(self) -> None:
         """Have a crowd hand in its results without starting further cases. Any thread may call this."""
@@ -123,7 +125,9 @@ class Scheduler:
             self._go_alone()
             raise
         self._size = max(1, len(self._crowd))
-        if not (trouble := current.trouble or self._doubt(current)):
+        if not current.trouble:
+            self._confirm(current)
+        if not current.trouble:
             for drawn, result in current.results:
                 drawn.finish(result)
             if self._size == 1:
@@ -134,13 +138,13 @@ class Scheduler:
         if current.error:
             raise current.error
         self._link.adapter.restart()
-        self.backlog.put_back(current.drawn)
-        self.fallback = trouble
+        self.backlog.put_back(current.take_back())
+        self.fallback = current.trouble
         if crash := current.crash:
             self.crash_in_crowd = replace(crash, id=f"{crash.id}/in-a-crowd", checksum=0)
 
-    def _doubt(self, current: Round) -> str:
-        """The first failure of the round that does not recur alone, or ""."""
+    def _confirm(self, current: Round) -> None:
+        """Give the round up unless each kind of failure in it recurs alone."""
         witnesses = Witnesses()
         for _, result in current.results:
             if result.case:
@@ -149,16 +153,20 @@ class Scheduler:
             if witness.way not in self._seen_alone:
                 # Even an idle job may hold a connection.
                 self._crowd.dismiss()
-                if not self._recurs(witness):
-                    return f"{witness.case['id']} broke {witness.clause}, which it did not alone"
+                alone = self._alone(witness)
+                if alone.problem:
+                    current.give_up(alone)
+                elif witness.clause not in alone.violations:
+                    current.give_up(f"{witness.case['id']} broke {witness.clause}, which it did not alone")
+                if current.trouble:
+                    return
                 self._seen_alone.add(witness.way)
-        return ""
 
-    def _recurs(self, witness: Witness) -> bool:
+    def _alone(self, witness: Witness) -> CaseResult:
         is_race = any(call["op"] == "together" for call in witness.case["calls"])
         tries = _TRIES_BY_CHANCE if is_race else 2 if depends_on_timing(witness.case) else 1
         for case in [witness.up_to_fault, *[witness.case] * tries]:
             result = run_case(self._link, case, javascript=self._javascript)
             if result.problem or witness.clause in result.violations:
-                return not result.problem
-        return False
+                break
+        return result

@@ -11,7 +11,7 @@ from dsh_conformance.runner.probe import FIRST_WRITE, LAYER, WRITE, Claims
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.runner.script import Script
 from dsh_conformance.runner.single_case import play
-from dsh_conformance.vocabulary import CORE_WRITES
+from dsh_conformance.vocabulary import CORE_WRITES, DATA_ELSEWHERE
 from dsh_fixtures.cases import Call, Case, CoreWrite, calls_during, walk
 
 _FIRST_WAIT_MS = 150
@@ -59,12 +59,9 @@ class ClaimCheck:
         if may_persist and self._finds_entry_again({"op": "reopen"}):
             claimed.add("persistence")
         # An entry that outlives the garbage is kept somewhere else, so damage would prove nothing.
-        if {"persistence", "damage"} <= claimed and is_in_doubt("damage"):
-            claimed -= (
-                {"damage"}
-                if self._finds_entry_again({"op": "reopen", "damage": {"from": 0, "to": 1}})
-                else set()
-            )
+        may_be_elsewhere = {"persistence", "damage"} <= claimed and is_in_doubt("damage")
+        if may_be_elsewhere and self._finds_entry_again({"op": "reopen", "damage": {"from": 0, "to": 1}}):
+            claimed = claimed - {"damage"} | {DATA_ELSEWHERE}
         if "interleaving" in claimed and not (is_in_doubt("interleaving") and self.interleaves()):
             claimed.remove("interleaving")
         self._link.queues_writes = is_in_doubt("interleaving") and "interleaving" not in claimed

@@ -218,7 +218,7 @@ def check_write_details(judge: Judge, request: Request, error: Json) -> None:
 
 def check_convention(judge: Judge, op: str, reply: Reply) -> None:
     if "javascript" in reply or op in CORE_WRITES:
-        expected = "the factory and the reads return at once, and writes return a promise"
+        expected = "the module can be called as dsh-memento's runner calls it"
         actual = Phrase(f"{op}: {reply.get('javascript')}")
         judge.check("contract.javascript", "javascript" not in reply, expected, actual)
 
