@@ -1,7 +1,7 @@
 """python -m benchmarks.speed [--rounds N] [MEASURE ...]
 
 Prints the figures in docs/speed.md. The `memento` measure needs DSH_MEMENTO to name a checkout of
-dsh-memento 0.4.4, and Node 24 on PATH. Runs on Linux.
+dsh-memento 0.4.4, and `postgres` needs the server that `.ci/with-postgres` starts. Runs on Linux.
 """
 
 import argparse
@@ -23,6 +23,8 @@ from dsh_conformance.runner.script import ROOMY
 from dsh_fixtures.ledger import CLAUSES
 
 HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+EXAMPLES = ROOT / "adapters" / "examples"
 UPSTREAM_CALLS = 104
 """The calls that upstream's 22 cases make, counted by wrapping its provider."""
 
@@ -36,11 +38,18 @@ def memento(rounds):
     with tempfile.NamedTemporaryFile("w", suffix=".json") as recording:
         json.dump(_recorded(impl), recording)
         recording.flush()
-        # The replay keeps its stores where the suite does, so that both pay the same for their files.
+        # All keep their stores where the suite does, so that they pay the same for their files.
         stores = make_folder()
         bare_replay = ["node", HERE / "bare_replay.mjs", folder / "golden.mjs", recording.name, stores]
-        upstream, ours, bare = side_by_side(
-            [["node", folder / "run.mjs"], [*PYTEST, f"--impl={impl}"], bare_replay], rounds
+        run = [*PYTEST, f"--impl={impl}"]
+        upstream, ours, one_job, bare = side_by_side(
+            [
+                ["env", f"TMPDIR={stores}", "node", folder / "run.mjs"],
+                run,
+                [*run, "--impl-jobs=1"],
+                bare_replay,
+            ],
+            rounds,
         )
         remove_folder(stores)
     upstream_rate, bare_seconds = (
@@ -55,6 +64,7 @@ def memento(rounds):
     )
     show("dsh-memento: calls", f"{ours.calls:,}")
     _compare("dsh-memento: time against upstream", ours.seconds, upstream.seconds)
+    _compare("dsh-memento: gain over one job", one_job.seconds, ours.seconds)
     _compare("dsh-memento: time against the bare provider", ours.seconds, bare_seconds)
 
 
@@ -67,7 +77,12 @@ def _recorded(impl):
         return send(link, stores)
 
     with mock.patch.object(Link, "send", recording):
-        api.run(impl, select=lambda case: not case["id"].startswith(("kill/", "crash/", "disk-full/")))
+        api.run(
+            impl,
+            jobs=1,
+            shrink=False,
+            select=lambda case: not case["id"].startswith(("kill/", "crash/", "disk-full/")),
+        )
     return sent
 
 
@@ -84,7 +99,7 @@ def _served(delay):
 
 
 def adapters(rounds):
-    example = HERE.parents[1] / "adapters" / "examples" / "store.mjs"
+    example = EXAMPLES / "store.mjs"
     ways = {
         "reference, in process": ["--impl=reference"],
         "reference, cmd:": [f"--impl=cmd:{shlex.join(CLI)} serve"],
@@ -103,6 +118,32 @@ def adapters(rounds):
     _compare("cmd: against in process", piped, inside)
     _compare("HTTP against in process", near, inside)
     _compare("HTTP with 20 ms added against none", far, near)
+
+
+def waiting(rounds):
+    stores = "python:benchmarks.speed.waiting_stores"
+    ways = {
+        "async, in memory": f"{stores}:in_memory",
+        "async, on SQLite": f"{stores}:on_disk",
+        "sync, on SQLite": f"{stores}:not_async",
+        "JavaScript": f"node:{HERE / 'waiting_store.mjs'}",
+    }
+    for way, impl in ways.items():
+        runs = [["env", f"WAIT_MS={ms}", f"PYTHONPATH={ROOT}", *PYTEST, f"--impl={impl}"] for ms in (5, 0)]
+        slow, quick = side_by_side(runs, rounds)
+        assert slow.report["verdict"] == quick.report["verdict"] == "conformant"
+        _compare(f"5 ms in every call against none: {way}", slow.seconds, quick.seconds)
+
+
+def postgres(rounds):
+    if "DSH_TEST_POSTGRES" not in os.environ:
+        show("PostgreSQL", "skipped", "run this under .ci/with-postgres")
+        return
+    url = f"MEMORY_DATABASE_URL={os.environ['DSH_TEST_POSTGRES']}"
+    run = ["env", url, *PYTEST, f"--impl=python:{EXAMPLES / 'postgres_provider.py'}:make_provider"]
+    one, several = side_by_side([[*run, "--impl-jobs=1"], run], rounds)
+    assert one.report["cases"] == several.report["cases"]
+    _compare("the PostgreSQL example: gain over one job", one.seconds, several.seconds)
 
 
 def workers(rounds):
@@ -172,7 +213,10 @@ def _inputs(folder):
     return export, audit, failing
 
 
-MEASURES = {measure.__name__: measure for measure in (memento, adapters, workers, scale, overhead, commands)}
+MEASURES = {
+    measure.__name__: measure
+    for measure in (memento, waiting, postgres, adapters, workers, scale, overhead, commands)
+}
 
 parser = argparse.ArgumentParser(usage=__doc__)
 parser.add_argument("--rounds", type=int, default=3)

@@ -1,4 +1,4 @@
-"""Usage: python distant_server.py PORT SECONDS. Serves the reference store, with a delay on every request."""
+"""Usage: python delayed_server.py PORT SECONDS. Serves the reference store, with a delay on every request."""
 
 import sys
 import time

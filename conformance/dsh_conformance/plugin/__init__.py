@@ -76,6 +76,9 @@ def pytest_load_initial_conftests(
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("impl") is not None and not _asks_for_help(config.option):
+        from dsh_conformance.plugin.internals import leave_asserts_alone
+
+        leave_asserts_alone(config, {"dsh_conformance", "dsh_adapters", "dsh_fixtures", "dsh_reports"})
         from dsh_conformance.plugin.registration import register
 
         register(config)

@@ -26,3 +26,8 @@ def require_plugins_only_if(config: pytest.Config, condition: Callable[[], bool]
     """Pytest checks `required_plugins` once it has loaded all plugins, and before it calls any hook."""
     check = config._validate_plugins
     vars(config)["_validate_plugins"] = lambda: check() if condition() else None
+
+
+def leave_asserts_alone(config: pytest.Config, packages: set[str]) -> None:
+    """Pytest rewrites every module of a plugin's distribution, which takes a third of a first run's start."""
+    vars(config.pluginmanager.rewrite_hook).get("_must_rewrite", set()).difference_update(packages)
