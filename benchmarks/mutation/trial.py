@@ -104,5 +104,5 @@ def judge(mutant, cases):
                 return {"status": "stopped"}
             if not (batch := list(islice(left, CASES_AT_ONCE))):
                 return outcome
-            part = Part(batch[0]["id"], "generated", batch.copy)
+            part = Part(f"from {batch[0]['id']}", "generated", batch.copy)
             session.record(part, *session.run(part))

@@ -33,7 +33,7 @@ class _Counters(NamedTuple):
 class Growth:
     def __init__(self, most: int) -> None:
         self.most = most
-        self._rate_alone, self._store_waits = 0.0, False
+        self._rate_alone = 0.0
         self._start = _Counters(0, 0, 0, 0, 0)
 
     def restart(self, calls: int) -> None:
@@ -45,7 +45,7 @@ class Growth:
         start = self._start
         if (
             jobs >= self.most
-            or calls == start.calls
+            or calls <= start.calls
             or time.monotonic() < start.seconds + _SECONDS_TO_MEASURE
         ):
             return jobs
@@ -55,14 +55,16 @@ class Growth:
             *(max(0, now - then) / seconds for now, then in zip(self._start, start, strict=True))
         )
         if jobs == 1:
-            self._rate_alone, self._store_waits = rates.calls, rates.suite + rates.children < _MOSTLY_WAITING
+            self._rate_alone = rates.calls
+        # This is worked out anew each time, because a process spends more on its first calls.
+        store_waits = (rates.suite + rates.children) / rates.calls * self._rate_alone < _MOSTLY_WAITING
         cores = os.process_cpu_count() or 1
         # The suite's own threads share one core.
         busy = max(rates.suite, (rates.suite + rates.children) / cores, 0.01)
-        busy = busy if self._store_waits else max(busy, rates.machine / (os.cpu_count() or 1))
+        busy = busy if store_waits else max(busy, rates.machine / (os.cpu_count() or 1))
         if busy > _FULLY_BUSY or rates.calls < _LEAST_EFFICIENCY * jobs * self._rate_alone:
             return jobs
-        most = self.most if self._store_waits else min(self.most, _MOST_FOR_A_CORE * cores)
+        most = self.most if store_waits else min(self.most, _MOST_FOR_A_CORE * cores)
         fit = jobs * _MOST_MEMORY // max(1, _memory_of_children())
         return max(jobs, min(math.ceil(jobs / busy), jobs * _LARGEST_STEP, fit, most))
 

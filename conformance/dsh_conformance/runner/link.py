@@ -1,6 +1,7 @@
 """Numbers requests, names stores and sets time limits, on top of an adapter."""
 
 import itertools
+import math
 import secrets
 import time
 from collections.abc import Sequence
@@ -87,12 +88,9 @@ class Link:
         slept += sum(call["waitMs"] * (len(call["calls"]) + 2) for call in calls if "calls" in call) / 1000
         largest = max(map(_batch_size, calls), default=0)
         batch_allowance = _SLACK * load * self.seconds_per_call if len(calls) > 1 else 0
-        return (
-            self.timeout * (1 + largest / _INPUTS_PER_TIMEOUT)
-            + batch_allowance
-            + slept
-            + self.warm_up_seconds
-        )
+        limit = self.timeout * (1 + largest / _INPUTS_PER_TIMEOUT) + batch_allowance + slept
+        # Findings quote the limit, so it is rounded.
+        return math.ceil((limit + self.warm_up_seconds) * 10) / 10
 
     def was_only_slow(self, breakdown: Breakdown, waited: float, retry_seconds: float) -> bool:
         """A message that was merely slow is as slow again when its calls are sent one by one."""
