@@ -4,4 +4,6 @@ set -euo pipefail
 cd "$(dirname "$0")"
 [[ -x .venv/bin/python ]] || python3 -m venv .venv
 .venv/bin/pip install --quiet -e ".[test]"
+# The tests start hundreds of processes, and each would compile the project again.
+unset PYTHONDONTWRITEBYTECODE
 PATH="$PWD/.venv/bin:$PATH" exec pytest -n auto --dist worksteal "$@"
