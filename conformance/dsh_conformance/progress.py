@@ -29,6 +29,7 @@ class Progress:
         self._untold: list[str] = []
         self._seen: set[ClauseId] = set()
         self._history: deque[tuple[float, float]] = deque()
+        self._jobs = 1
         self._is_slow = False
         self._next_line = 0.0
 
@@ -43,7 +44,21 @@ class Progress:
         self._results.append((drawn, result, news))
         return bool(news)
 
+    def start_again(self, cases: list[Drawn]) -> None:
+        """These cases are to be run again by one job."""
+        self._results.clear()
+        for ticket, position, _ in cases:
+            if position in self._cases_run.get(ticket, ()):
+                self._cases_run[ticket].remove(position)
+                self._done -= self._parts[ticket].calls_each
+        self._untold = ["back to one job, so what was seen with several does not count"]
+        self._seen.clear()
+
     def tick(self, jobs: int) -> None:
+        if jobs != self._jobs:
+            # The pace so far no longer holds.
+            self._jobs = jobs
+            self._history.clear()
         while self._results:
             self._take(*self._results.popleft(), jobs)
         left = self._seconds_left()
@@ -70,12 +85,12 @@ class Progress:
                 self._untold.append(printable(clipped(line, _LONGEST_LINE)))
 
     def _seconds_left(self) -> float:
-        """By the recent pace, since jobs are added as the run goes. It is 0 while there is no telling."""
+        """By the recent pace. It is 0 while there is no telling."""
         now = time.monotonic()
         self._history.append((now, self._done))
         while len(self._history) > 1 and now - self._history[1][0] > _SECONDS_BETWEEN_LINES:
             self._history.popleft()
         then, done_then = self._history[0]
-        if now - then < _SECONDS_TO_ESTIMATE or self._done == done_then:
+        if now - then < _SECONDS_TO_ESTIMATE or self._done <= done_then:
             return 0
         return (self._total - self._done) * (now - then) / (self._done - done_then)

@@ -101,6 +101,7 @@ class Session:
                 javascript=self._javascript,
                 on_result=self._note_result,
                 on_tick=self._progress.tick,
+                on_fallback=self._progress.start_again,
             )
             self._resources.callback(self._scheduler.close)
 

@@ -21,6 +21,7 @@ from dsh_reports.model import (
     Report,
     Run,
 )
+from dsh_reports.wording import PARTIAL_RUN
 
 DISTRIBUTION = "dsh-memory-conformance"
 
@@ -56,7 +57,7 @@ def build_report(
         "format": FORMAT,
         "verdict": "nonconformant" if failed else "incomplete" if gaps else "conformant",
         "gaps": gaps,
-        "notes": _notes(implementation, claimed) + _storage_notes(tally, claimed, lacks) + _job_notes(tally),
+        "notes": _notes(implementation, claimed) + _storage_notes(tally, lacks) + _job_notes(tally),
         "suite": {"name": DISTRIBUTION, "version": version(DISTRIBUTION)},
         "implementation": implementation,
         "run": run,
@@ -138,7 +139,7 @@ def _why_no_case(run: Run) -> str:
     if not run["finished"]:
         return "the run ended before a case put it to the test"
     if run["filtered"] or run["profile"] == "quick":
-        return "no case of this partial run put it to the test"
+        return PARTIAL_RUN
     return "nothing that the store did put it to the test"
 
 
@@ -159,8 +160,8 @@ def _job_notes(tally: Tally) -> list[str]:
     ]
 
 
-def _storage_notes(tally: Tally, claimed: Collection[str] | None, lacks: Mapping[str, str]) -> list[str]:
-    has_only_kills = "images" in lacks and "restart" in (claimed or ())
+def _storage_notes(tally: Tally, lacks: Mapping[str, str]) -> list[str]:
+    has_only_kills = "images" in lacks and any(case["id"].startswith("kill/") for case in tally.cases)
     only_kills = (
         [f"Crashes were tested by a few real kills alone. {lacks['images']}"] if has_only_kills else []
     )

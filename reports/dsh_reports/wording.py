@@ -32,6 +32,7 @@ _STDERR_LINES = 8
 _HTTPS_URL = re.compile(r"https://[\w.~:/?#@&+,;=%-]{1,2000}", re.ASCII)
 
 NOT_AGAIN = "It did not happen again when its case was run alone, so a replay may pass."
+PARTIAL_RUN = "no case of this partial run put it to the test"
 TO_DO = "To do, so that the rest can be judged"
 FULL_VERDICT = "A full verdict needs a whole run with no gaps:"
 CORE_ONLY = "Persistence was not judged, so this run does not show that the store keeps its entries."
@@ -211,6 +212,7 @@ def not_claimed(report: Report) -> list[tuple[str, str]]:
 def to_do(report: Report) -> list[tuple[str, list[str]]]:
     """Each reason why clauses were not run, with those clauses. The reason that blocks most comes first."""
     groups = by_reason([row for row in report["clauses"] if row["status"] == "not-run"])
+    groups.pop(PARTIAL_RUN, None)
     ranked = sorted(groups.items(), key=lambda group: -len(group[1]))
     return [(reason or "the report gives no reason", clauses) for reason, clauses in ranked]
 

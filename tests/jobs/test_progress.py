@@ -46,3 +46,21 @@ def test_a_known_failure_is_no_news(lines_of_a_run):
 
 def test_a_quick_run_says_nothing(lines_of_a_run):
     assert lines_of_a_run(0.1) == []
+
+
+def test_cases_that_are_run_again_count_as_not_done(monkeypatch):
+    clock, lines = SimpleNamespace(now=0), []
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    teller, backlog = progress.Progress(lines.append, lambda *_: True), Backlog()
+    teller.expect(backlog.submit(iter([{"id": "case"}] * 100)), Part("part", "generated", list, size=100))
+    cases = list(iter(backlog.draw, None))
+    for drawn in cases:
+        teller.note(drawn, CaseResult("case"))
+    teller.tick(8)
+    teller.start_again(cases)
+    for drawn in cases[:2]:
+        clock.now += 5
+        teller.note(drawn, CaseResult("case"))
+        teller.tick(1)
+    assert lines[0].startswith("back to one job")
+    assert lines[1:] == ["progress: 2%, about 8 min left"]

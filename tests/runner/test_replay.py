@@ -6,6 +6,8 @@ import pytest
 
 from dsh_conformance import api, calls
 from dsh_conformance.cli import main
+from dsh_conformance.findings.provenance import has_broken_its_clause, marked
+from dsh_conformance.reference.provider import Provider
 
 ADD = calls.add(("user", "workspace"), "likes tea", calls.session("a", "/work"))
 
@@ -29,6 +31,23 @@ def test_a_saved_path_that_finds_nothing_is_named(replay, path, status):
 def test_a_case_has_to_reach_its_clause(replay, clause, status):
     exit_status, shown = replay(clauses=[clause], calls=[ADD])
     assert (exit_status, f"never put {clause} to the test" in shown) == (status, bool(status))
+
+
+def test_a_saved_finding_passes_on_a_store_that_now_refuses_the_call_unless_it_was_edited(replay):
+    class Crashes(Provider):
+        def add(self, given, write):
+            if "\0" in given["text"]:
+                raise ValueError("NUL")
+            return super().add(given, write)
+
+    def is_wanted(case):
+        return "nul" in case["id"] and case["calls"][0]["op"] == "add"
+
+    found = api.run(Crashes, profile="quick", select=is_wanted)["findings"][0]["case"]
+    assert has_broken_its_clause(found)
+    refused = {**found, "clauses": ["add.inserts"], "calls": [{**ADD, "input": {**ADD["input"], "text": ""}}]}
+    assert (replay(**refused)[0], replay(**marked(refused))[0]) == (2, 0)
+    assert replay(**marked({**refused, "clauses": ["contract.javascript"]}))[0] == 2
 
 
 def test_a_run_records_what_decided_its_generated_cases():

@@ -7,12 +7,14 @@ from pathlib import Path
 from dsh_conformance.cli import CANNOT_RUN
 from dsh_conformance.cli.store_arguments import add_store_arguments, settings_from
 from dsh_conformance.debugging import Console
+from dsh_conformance.findings.provenance import has_broken_its_clause
 from dsh_conformance.options import Options
 from dsh_conformance.runner.needs import is_interrupted, needs
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.session import Session
 from dsh_conformance.suite import Part
 from dsh_fixtures.cases import Case, walk
+from dsh_fixtures.ledger import CLAUSES
 from dsh_reports import terminal
 from dsh_reports.text import printable
 
@@ -109,4 +111,9 @@ def _why_unproven(session: Session, case: Case, result: CaseResult | None) -> st
     if not aimed_at or is_open or not result.judged or set(aimed_at).intersection(result.tested):
         return ""
     why = "".join(f": {result.obstacles[clause]}" for clause in aimed_at if clause in result.obstacles)
+    # A mended store may go past the clause, as when it now refuses a call that it may refuse.
+    claimed = session.claims.capabilities if session.claims else ()
+    is_claimed = all(need in claimed for clause in aimed_at for need in CLAUSES[clause].needs)
+    if has_broken_its_clause(case) and is_claimed and not (why or result.violations):
+        return ""
     return f"{case['id']} never put {' or '.join(aimed_at)} to the test{why}"

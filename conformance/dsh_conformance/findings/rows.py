@@ -1,6 +1,7 @@
 """Puts witnesses into the form that a report gives them."""
 
 from dsh_conformance.findings.causes import Group
+from dsh_conformance.findings.provenance import marked
 from dsh_conformance.findings.severity import severity
 from dsh_conformance.findings.titles import title
 from dsh_conformance.findings.witnesses import Witness
@@ -36,7 +37,7 @@ def finding(witness: Witness) -> Finding:
         "step": violation.step,
         "expected": violation.expected,
         "actual": str(violation.actual),
-        "case": {**as_finding(case), "clauses": [witness.clause]},
+        "case": dict(marked({**as_finding(case), "clauses": [witness.clause]})),
     }
     if violation.stack:
         found["stack"] = violation.stack

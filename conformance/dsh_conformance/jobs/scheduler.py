@@ -34,6 +34,7 @@ class Scheduler:
         javascript: bool,
         on_result: Callable[[Drawn, CaseResult], None],
         on_tick: Callable[[int], None],
+        on_fallback: Callable[[list[Drawn]], None],
     ) -> None:
         """`on_result` may come on any thread, before the result counts. `on_tick` gets the job count."""
         self.backlog = Backlog()
@@ -43,7 +44,7 @@ class Scheduler:
         self.crash_in_crowd: CaseResult | None = None
         """It counts unless a crash with one job stands in for it."""
         self._link, self._javascript = link, javascript
-        self._on_result, self._on_tick = on_result, on_tick
+        self._on_result, self._on_tick, self._on_fallback = on_result, on_tick, on_fallback
         self._growth = Growth(most_jobs)
         self._growth.restart(link.answered)
         self._crowd = Crowd(link, self._growth, javascript=javascript)
@@ -140,6 +141,7 @@ class Scheduler:
         self._link.adapter.restart()
         self.backlog.put_back(current.take_back())
         self.fallback = current.trouble
+        self._on_fallback(current.drawn)
         if crash := current.crash:
             self.crash_in_crowd = replace(crash, id=f"{crash.id}/in-a-crowd", checksum=0)
 
@@ -157,7 +159,9 @@ class Scheduler:
                 if alone.problem:
                     current.give_up(alone)
                 elif witness.clause not in alone.violations:
-                    current.give_up(f"{witness.case['id']} broke {witness.clause}, which it did not alone")
+                    current.give_up(
+                        f"{witness.case['id']} got {witness.violation.actual}, and not when alone"
+                    )
                 if current.trouble:
                     return
                 self._seen_alone.add(witness.way)

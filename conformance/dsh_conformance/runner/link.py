@@ -4,8 +4,8 @@ import itertools
 import math
 import secrets
 import time
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 
 from dsh_adapters.base import Adapter, Breakdown, Message
 from dsh_adapters.wire import WIRE_VERSION
@@ -14,6 +14,8 @@ from dsh_conformance.vocabulary import Json, Reply, WireCall
 _INPUTS_PER_TIMEOUT = 500
 _INPUTS_PER_CALL = 5
 _LONGEST_BARRIER_MS = 5000
+_SHORT_WAIT_SECONDS = 0.5
+_SHORT_WAIT_CALLS = 200
 _SLACK = 10
 """How many times its usual length a message may take, on top of the limit for one call."""
 
@@ -91,6 +93,19 @@ class Link:
         limit = self.timeout * (1 + largest / _INPUTS_PER_TIMEOUT) + batch_allowance + slept
         # Findings quote the limit, so it is rounded.
         return math.ceil((limit + self.warm_up_seconds) * 10) / 10
+
+    @property
+    def short_timeout(self) -> float:
+        """For calls whose lateness would prove nothing."""
+        return min(self.timeout, max(_SHORT_WAIT_SECONDS, _SHORT_WAIT_CALLS * self.seconds_per_call))
+
+    @contextmanager
+    def impatient(self, timeout: float | None = None) -> Iterator[None]:
+        usual, self.timeout = self.timeout, timeout or self.short_timeout
+        try:
+            yield
+        finally:
+            self.timeout = usual
 
     def was_only_slow(self, breakdown: Breakdown, waited: float, retry_seconds: float) -> bool:
         """A message that was merely slow is as slow again when its calls are sent one by one."""

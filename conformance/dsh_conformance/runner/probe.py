@@ -96,7 +96,8 @@ class Probe:
         """A store may load much at its first call, and again after each restart."""
         link = self._link
         if not self._is_patient:
-            self._briefly(stage)
+            with link.impatient(min(link.timeout, _BRIEF_SECONDS) + 4 * link.warm_up_seconds):
+                stage()
             return
         try:
             stage()
@@ -107,14 +108,6 @@ class Probe:
             link.warm_up_seconds = _SECOND_CHANCE * link.timeout
             stage()
         link.warm_up_seconds = 2 * self._slowest
-
-    def _briefly(self, stage: Callable[[], object]) -> None:
-        link, timeout = self._link, self._link.timeout
-        link.timeout = min(timeout, _BRIEF_SECONDS) + 4 * link.warm_up_seconds
-        try:
-            stage()
-        finally:
-            link.timeout = timeout
 
     def _hello(self) -> None:
         started = time.monotonic()

@@ -14,8 +14,6 @@ from dsh_fixtures.ledger import CLAUSES
 _MOST_IN_A_ROW = 12
 _MOST_LOST_TIMEOUTS = 3
 _LEAST_LOST_SECONDS = 20.0
-_SHORT_WAIT_SECONDS = 0.5
-_SHORT_WAIT_CALLS = 200
 
 
 class Recovery:
@@ -69,9 +67,7 @@ class Recovery:
             )
             if result.timed_out and not only_warns:
                 # The run can no longer pass, so further hangs are not worth the full wait.
-                link.timeout = min(
-                    link.timeout, max(_SHORT_WAIT_SECONDS, _SHORT_WAIT_CALLS * link.seconds_per_call)
-                )
+                link.timeout = link.short_timeout
             self._lose(took)
         return result
 

@@ -1,6 +1,7 @@
 """Opens what a crash or a full disk left, and records what the store makes of it."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import count
 
@@ -64,7 +65,9 @@ class Visitor:
                 point.files.restore(point.image)
         except OSError as error:
             raise AdapterError(f"cannot put a copy of the store's files back: {error}") from None
-        point.aftermath.visit = self.visit(point.store, self.further_add(), then_destroy=True)
+        # The process may wait for a lock that names it. A failure here does not count, so the wait is short.
+        with nullcontext() if in_new_process else self._link.impatient():
+            point.aftermath.visit = self.visit(point.store, self.further_add(), then_destroy=True)
         point.had_new_process = in_new_process
 
     def visit_images(self, points: list[CrashPoint], failing: Callable[[], Iterable[Aftermath]]) -> None:

@@ -60,7 +60,7 @@ class Recovery:
             self._has_landed("the open store", aftermath.listing, {})
         if isinstance(visit, str):
             self._fail(self._clauses.entries, "the store recovers", visit)
-        elif visit and self._succeeded("opening the store", visit.opened):
+        elif visit and self._succeeded("opening the store", visit.opened, is_lost=True):
             self._check_visit(visit)
 
     def _check_visit(self, visit: Visit) -> None:
@@ -100,7 +100,8 @@ class Recovery:
                 return has_landed
         nearest = min(allowed.values(), key=lambda each: ((each - found) + (found - each)).total())
         expected = _ONLY_THIS_WRITE[outcome] if found == ruled_out else _EXPECTED[outcome]
-        self._fail(self._clauses.entries, expected, f"{where} {_difference(nearest, found)}")
+        is_lost = bool((nearest - found) & self._contents(self._before.entries))
+        self._fail(self._clauses.entries, expected, f"{where} {_difference(nearest, found)}", is_lost=is_lost)
         return None
 
     def _check_rows(self, reply: Reply, has_landed: bool) -> None:
@@ -133,14 +134,18 @@ class Recovery:
             for entry in (entries if isinstance(entries, list) else ())
         )
 
-    def _succeeded(self, what: str, reply: Reply, clause: ClauseId | None = None) -> bool:
+    def _succeeded(
+        self, what: str, reply: Reply, clause: ClauseId | None = None, *, is_lost: bool = False
+    ) -> bool:
         if "result" not in reply:
-            self._fail(clause or self._clauses.entries, f"{what} succeeds", describe(reply))
+            self._fail(clause or self._clauses.entries, f"{what} succeeds", describe(reply), is_lost=is_lost)
         return "result" in reply
 
-    def _fail(self, clause: ClauseId, expected: str, actual: str) -> None:
+    def _fail(self, clause: ClauseId, expected: str, actual: str, *, is_lost: bool = False) -> None:
         self._judge.judgement.aftermaths.setdefault(clause, self._aftermath)
-        self._judge.fail(clause, expected, Phrase(f"{actual} ({self._aftermath.moment})"))
+        self._judge.fail(
+            clause, expected, Phrase(f"{actual} ({self._aftermath.moment})"), "harm" if is_lost else None
+        )
 
 
 def _rows(rows: Iterable[object]) -> _Contents:

@@ -7,8 +7,11 @@ from dsh_conformance.oracle.judgement import Judge
 from dsh_conformance.oracle.model.attempt import Change
 from dsh_conformance.oracle.rules import listing, shapes
 from dsh_conformance.oracle.transcript import NoReply, Step
-from dsh_conformance.oracle.wording import Phrase, show
+from dsh_conformance.oracle.wording import Phrase, outcome_of, show
 from dsh_conformance.vocabulary import WRITES, limits_of
+
+# A write that lost the race gives one of these codes.
+_TOOK_PART = ("success", "BUDGET_EXCEEDED", "ENTRY_NOT_FOUND", "AMBIGUOUS_MATCH")
 
 
 def check_case(judge: Judge, steps: list[Step]) -> None:
@@ -23,8 +26,9 @@ def check_case(judge: Judge, steps: list[Step]) -> None:
             change = shapes.read_change(judge.at(step.index), step.call["op"], step.reply["result"])
             if change is None:
                 return
-            writing_handles.add(step.call.get("handle", 0))
             changes.append(change)
+        if step.call["op"] in WRITES and "skipped" not in step.reply and outcome_of(step.reply) in _TOOK_PART:
+            writing_handles.add(step.call.get("handle", 0))
     texts = _last_texts(judge, changes)
     if not shapes.succeeded(judge, "opening the store again", last.reply, "store.two-writers"):
         return
@@ -49,7 +53,7 @@ def check_case(judge: Judge, steps: list[Step]) -> None:
 
 def _last_texts(judge: Judge, changes: list[Change]) -> dict[str, str | None]:
     """By entry id, the text that no write has taken away, or None. Each can be taken away only once."""
-    taken = Counter((entry["id"], entry["version"]) for change in changes for entry in change.gone)
+    taken = Counter(key for change in changes for key in {(e["id"], e["version"]) for e in change.gone})
     texts: dict[str, str | None] = {entry_id: None for entry_id, _ in taken}
     for change in changes:
         texts.update({e["id"]: e["text"] for e in change.made if (e["id"], e["version"]) not in taken})
