@@ -66,13 +66,18 @@ def main():
     parser.add_argument("--pairs", type=int, default=20)
     args = parser.parse_args()
     for faults, stores in samples(args.seed, args.singles, args.pairs).items():
-        right = 0
+        right = finished = 0
         for name, make_provider in stores.items():
-            causes = api.run(make_provider, profile="quick")["causes"]
+            report = api.run(make_provider, profile="quick")
+            causes = report["causes"]
+            if faults > 1 and not report["run"]["finished"]:
+                print(f"{name}: one fault stops the run before the other can show", flush=True)
+                continue
+            finished += 1
             right += len(causes) == faults
             if len(causes) != faults:
                 print(f"{name}: {[cause['clauses'] for cause in causes]}", flush=True)
-        print(f"{right} of {len(stores)} stores with {faults} fault(s) got as many causes", flush=True)
+        print(f"{right} of {finished} stores with {faults} fault(s) got as many causes", flush=True)
 
 
 if __name__ == "__main__":
