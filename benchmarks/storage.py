@@ -7,8 +7,10 @@ import sys
 import tempfile
 from fnmatch import fnmatch
 from pathlib import Path
+from unittest import mock
 
 from dsh_conformance import api, cli
+from dsh_conformance.generate.fuzz import FAMILIES
 from dsh_fixtures.corpus import case_file
 from tests.storage.stores import FAULTY, SOUND
 
@@ -24,11 +26,17 @@ FAULTY_STORES = {name: (PYTHON(name), *aim) for name, aim in FAULTY.items()} | {
 UNSEEDED = ("large/", "crash/long-run", "invalid/")
 
 
+def run(impl, **options):
+    """Cases that are not selected would still be generated, so there are no sequences and no fuzzed ones."""
+    with mock.patch.dict(FAMILIES, clear=True):
+        return api.run(impl, sequences=0, **options)
+
+
 def passes(impl, seed):
     def is_wanted(case):
         return case["id"].startswith(STORAGE) and (seed == 1 or not case["id"].startswith(UNSEEDED))
 
-    report = api.run(impl, seed=seed, select=is_wanted)
+    report = run(impl, seed=seed, select=is_wanted)
     passed = {row["id"] for row in report["clauses"] if row["status"] == "passed"}
     for wrong in report["findings"] + report["problems"] + report["notes"]:
         print(f"  seed {seed}: {str(wrong)[:1000]}")
@@ -38,7 +46,7 @@ def passes(impl, seed):
 def finding(impl, clause, case_id, seed):
     """Only the case that is known to show the fault is run, so a whole run can only find it more often."""
     wanted = case_id.replace("/1-", f"/{seed}-")
-    report = api.run(impl, seed=seed, select=lambda case: case["id"] == wanted, shrink=seed == 1)
+    report = run(impl, seed=seed, select=lambda case: case["id"] == wanted, shrink=seed == 1)
     return next((each for each in report["findings"] if each["clause"] == clause), None)
 
 
