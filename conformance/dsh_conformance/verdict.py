@@ -57,7 +57,9 @@ def build_report(
         "format": FORMAT,
         "verdict": "nonconformant" if failed else "incomplete" if gaps else "conformant",
         "gaps": gaps,
-        "notes": _notes(implementation, claimed) + _storage_notes(tally, lacks) + _job_notes(tally),
+        "notes": _notes(implementation, claimed)
+        + _storage_notes(tally, claimed, {} if run["filtered"] else lacks)
+        + _job_notes(tally),
         "suite": {"name": DISTRIBUTION, "version": version(DISTRIBUTION)},
         "implementation": implementation,
         "run": run,
@@ -160,8 +162,8 @@ def _job_notes(tally: Tally) -> list[str]:
     ]
 
 
-def _storage_notes(tally: Tally, lacks: Mapping[str, str]) -> list[str]:
-    has_only_kills = "images" in lacks and any(case["id"].startswith("kill/") for case in tally.cases)
+def _storage_notes(tally: Tally, claimed: Collection[str] | None, lacks: Mapping[str, str]) -> list[str]:
+    has_only_kills = "images" in lacks and "restart" in (claimed or ())
     only_kills = (
         [f"Crashes were tested by a few real kills alone. {lacks['images']}"] if has_only_kills else []
     )

@@ -71,7 +71,7 @@ def test_fault_is_caught_under_its_clause_by_a_case_that_shows_the_mend(name, so
         assert result, "no case caught it"
         shrinker = Shrinker(run, clause, result.case, result.violations[clause])
         shrinker.shrink(0 if result.problem else 12, math.inf)
-    # `replay` passes a mended store only if the saved case still puts the clause to the test.
+    # A case that puts the clause to the test on a mended store shows the mend, and not just another path.
     assert clause in run_case(sound, shrinker.case, javascript=False).tested
 
 

@@ -118,9 +118,15 @@ def test_each_open_choice_in_the_ledger_has_a_variant():
     assert len(left) == len(CHOICES_WITHOUT_A_VARIANT)
 
 
-def test_store_that_takes_every_open_choice_is_conformant():
-    report = api.run(COMBINED["combined"], strict=True, shrink=False)
-    assert (report["verdict"], report["findings"]) == ("conformant", [])
+def test_store_that_takes_every_open_choice_has_no_finding():
+    """This has each kind of sequence once. `benchmarks.variants` makes the whole run."""
+    report = api.run(
+        COMBINED["combined"],
+        sequences=76,
+        select=lambda case: not case["id"].startswith("large/"),
+        shrink=False,
+    )
+    assert (report["run"]["finished"], report["findings"]) == (True, [])
 
 
 def test_store_that_takes_every_choice_the_other_way_passes_and_differs(differing_cases):

@@ -108,9 +108,15 @@ class Shrinker:
             end = len(self.case["calls"]) - 1
             while end > 0:
                 calls = self.case["calls"]
-                self._try_calls(calls[: max(0, end - size)] + calls[end:])
+                start = max(0, end - size)
+                self._try_calls(calls[:start] + self._needed_pause(calls, start, end) + calls[end:])
                 end -= size
             size //= 2
+
+    def _needed_pause(self, calls: list[Call], start: int, end: int) -> list[Call]:
+        """Without its sleep, a case about times would fail only when the clock happened to tick."""
+        is_needed = start > 0 and calls[start - 1]["op"] != "sleep" and "updatedAt" in self.violation.expected
+        return [call for call in calls[start:end] if call["op"] == "sleep"][:1] if is_needed else []
 
     def _try_calls(self, calls: list[Call]) -> bool:
         return calls != self.case["calls"] and self._try({**self.case, "calls": calls})
