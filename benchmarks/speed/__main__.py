@@ -25,6 +25,7 @@ from dsh_fixtures.ledger import CLAUSES
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 EXAMPLES = ROOT / "adapters" / "examples"
+WAITING = "python:benchmarks.speed.waiting_stores"
 UPSTREAM_CALLS = 104
 """The calls that upstream's 22 cases make, counted by wrapping its provider."""
 
@@ -121,18 +122,20 @@ def adapters(rounds):
 
 
 def waiting(rounds):
-    stores = "python:benchmarks.speed.waiting_stores"
-    ways = {
-        "async, in memory": f"{stores}:in_memory",
-        "async, on SQLite": f"{stores}:on_disk",
-        "sync, on SQLite": f"{stores}:not_async",
-        "JavaScript": f"node:{HERE / 'waiting_store.mjs'}",
-    }
-    for way, impl in ways.items():
-        runs = [["env", f"WAIT_MS={ms}", f"PYTHONPATH={ROOT}", *PYTEST, f"--impl={impl}"] for ms in (5, 0)]
-        slow, quick = side_by_side(runs, rounds)
-        assert slow.report["verdict"] == quick.report["verdict"] == "conformant"
-        _compare(f"5 ms in every call against none: {way}", slow.seconds, quick.seconds)
+    _with_and_without_wait("async, in memory", f"{WAITING}:in_memory", rounds)
+
+
+def other_waits(rounds):
+    _with_and_without_wait("async, on SQLite", f"{WAITING}:on_disk", rounds)
+    _with_and_without_wait("sync, on SQLite", f"{WAITING}:not_async", rounds)
+    _with_and_without_wait("JavaScript", f"node:{HERE / 'waiting_store.mjs'}", rounds)
+
+
+def _with_and_without_wait(way, impl, rounds):
+    runs = [["env", f"WAIT_MS={ms}", f"PYTHONPATH={ROOT}", *PYTEST, f"--impl={impl}"] for ms in (5, 0)]
+    slow, quick = side_by_side(runs, rounds)
+    assert slow.report["verdict"] == quick.report["verdict"] == "conformant"
+    _compare(f"5 ms in every call against none: {way}", slow.seconds, quick.seconds)
 
 
 def postgres(rounds):
@@ -215,7 +218,7 @@ def _inputs(folder):
 
 MEASURES = {
     measure.__name__: measure
-    for measure in (memento, waiting, postgres, adapters, workers, scale, overhead, commands)
+    for measure in (memento, waiting, other_waits, postgres, adapters, workers, scale, overhead, commands)
 }
 
 parser = argparse.ArgumentParser(usage=__doc__)

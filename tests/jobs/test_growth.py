@@ -18,7 +18,7 @@ def settle(monkeypatch):
         monkeypatch.setattr(os, "process_cpu_count", lambda: cores)
         monkeypatch.setattr(os, "cpu_count", lambda: cores)
         policy = growth.Growth(most)
-        for _ in range(10):
+        for _ in range(20):
             overlap = 1 if serial else world.jobs
             share = cores * world.jobs / (world.jobs + hog)
             calls = 1000 * min(overlap / (suite + store + wait), 1 / suite, share / (suite + store))

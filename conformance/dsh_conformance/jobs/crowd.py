@@ -29,13 +29,13 @@ class Crowd:
         for job in self._jobs:
             job.join_in(current)
         self._grow_to(size, current)
-        self._growth.restart(self._load())
+        self._growth.restart()
         while any(job.is_working for job in self._jobs) and not current.trouble:
             self._serve(current)
             on_tick(len(self))
             self._drop_failed(current)
             if any(job.is_starting for job in self._jobs):
-                self._growth.restart(self._load())
+                self._growth.restart()
             elif not current.is_over:
                 self._grow_to(self._growth.wanted(len(self), self._load()), current)
         self._drop_failed(current)
@@ -60,7 +60,7 @@ class Crowd:
             while len(self) < size and (link := self._first.another()):
                 self._jobs.append(job := Job(link, javascript=self._javascript))
                 job.join_in(current)
-                self._growth.restart(self._load())
+                self._growth.restart()
         except AdapterError:
             self._growth.most = len(self)
 

@@ -9,7 +9,10 @@ from typing import NamedTuple
 
 lazy import psutil
 
-_SECONDS_TO_MEASURE = 0.35
+from dsh_conformance.generate.fuzz import CHILD_MODULE
+
+_SECONDS_TO_MEASURE = 0.25
+_BACK_OFF = 1.3
 _FULLY_BUSY = 0.85
 _MOSTLY_WAITING = 0.25
 """If one job uses less of a core than this, more help even on a machine that others keep busy."""
@@ -34,22 +37,23 @@ class Growth:
     def __init__(self, most: int) -> None:
         self.most = most
         self._rate_alone = 0.0
-        self._start = _Counters(0, 0, 0, 0, 0)
+        self._start: _Counters | None = None
+        self._seconds_to_measure = _SECONDS_TO_MEASURE
 
-    def restart(self, calls: int) -> None:
-        """Measure from now. `calls` is how many have been answered so far."""
-        self._start = _read_counters(calls)
+    def restart(self) -> None:
+        """Forget what has been measured so far."""
+        self._start, self._seconds_to_measure = None, _SECONDS_TO_MEASURE
 
     def wanted(self, jobs: int, calls: int) -> int:
-        """How many jobs there should be. It is never fewer."""
-        start = self._start
-        if (
-            jobs >= self.most
-            or calls <= start.calls
-            or time.monotonic() < start.seconds + _SECONDS_TO_MEASURE
-        ):
+        """How many jobs there should be, which is never fewer. `calls` is how many have been answered."""
+        if jobs >= self.most:
             return jobs
-        self.restart(calls)
+        start = self._start = self._start or _read_counters(calls)
+        if calls <= start.calls or time.monotonic() < start.seconds + self._seconds_to_measure:
+            return jobs
+        self._start = _read_counters(calls)
+        # Looking at many processes takes time, so it is done less often while nothing changes.
+        self._seconds_to_measure *= _BACK_OFF
         seconds = self._start.seconds - start.seconds
         rates = _Counters(
             *(max(0, now - then) / seconds for now, then in zip(self._start, start, strict=True))
@@ -70,9 +74,8 @@ class Growth:
 
 
 def _read_counters(calls: int) -> _Counters:
-    machine, reaped = psutil.cpu_times(), os.times()
     children = _sum_over_children(lambda child: sum(child.cpu_times()[:4]))
-    children += reaped.children_user + reaped.children_system
+    machine = psutil.cpu_times()
     return _Counters(time.monotonic(), time.process_time(), children, sum(machine) - machine.idle, calls)
 
 
@@ -84,5 +87,6 @@ def _sum_over_children(measure: Callable[[psutil.Process], float]) -> float:
     total = 0.0
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            total += measure(child)
+            # The fuzzer ends after a second or two, and says nothing of the store.
+            total += 0 if CHILD_MODULE in child.cmdline() else measure(child)
     return total

@@ -5,7 +5,9 @@ providers, so each kind of failure in a crowd is tried again alone. If one does 
 reply, the crowd is dismissed and its whole round is run again. A fault that comes and goes is found that way.
 """
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from dsh_conformance.findings.witnesses import Way, Witness, Witnesses, way_of
@@ -14,15 +16,28 @@ from dsh_conformance.jobs.growth import Growth
 from dsh_conformance.jobs.round import Round
 from dsh_conformance.runner.backlog import Backlog, Drawn, Ticket
 from dsh_conformance.runner.link import Link
-from dsh_conformance.runner.needs import depends_on_timing
+from dsh_conformance.runner.needs import depends_on_timing, is_interrupted
 from dsh_conformance.runner.pipeline import LostMessage, Pipeline
 from dsh_conformance.runner.recovery import Recovery
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.runner.single_case import run_case
+from dsh_fixtures.clause_ids import ClauseId
 
 _TRIES_BY_CHANCE = 20
 _FEWEST_TICKETS = 2
 """Less work than this is not worth starting a crowd."""
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """A crowd keeps many transcripts alive, and the garbage collector would spend an eighth of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(max(usual[0], _OBJECTS_BETWEEN_COLLECTIONS) if usual[0] else 0)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class Scheduler:
@@ -46,7 +61,6 @@ class Scheduler:
         self._link, self._javascript = link, javascript
         self._on_result, self._on_tick, self._on_fallback = on_result, on_tick, on_fallback
         self._growth = Growth(most_jobs)
-        self._growth.restart(link.answered)
         self._crowd = Crowd(link, self._growth, javascript=javascript)
         self._pipeline = Pipeline(link, self._draw_alone, self._finish_alone, javascript=javascript)
         self._size = 1
@@ -120,7 +134,8 @@ class Scheduler:
     def _run_round(self) -> None:
         current = self._round = Round(self.backlog.draw, self._on_result)
         try:
-            self._crowd.work(self._size, current, self._on_tick)
+            with _fewer_collections():
+                self._crowd.work(self._size, current, self._on_tick)
         except BaseException:
             current.give_up("the run was interrupted")
             self._go_alone()
@@ -133,7 +148,7 @@ class Scheduler:
                 drawn.finish(result)
             if self._size == 1:
                 self._crowd.dismiss()
-                self._growth.restart(self._link.answered)
+                self._growth.restart()
             return
         self._go_alone()
         if current.error:
@@ -151,8 +166,11 @@ class Scheduler:
         for _, result in current.results:
             if result.case:
                 witnesses.add(result.case, result.violations)
+        slow_ones: set[ClauseId] = set()
         for witness in witnesses.smallest_first():
-            if witness.way not in self._seen_alone:
+            # A crash or a full disk is slow to try again, so one case stands for its clause.
+            is_slow = is_interrupted(witness.case)
+            if witness.way not in self._seen_alone and not (is_slow and witness.clause in slow_ones):
                 # Even an idle job may hold a connection.
                 self._crowd.dismiss()
                 alone = self._alone(witness)
@@ -164,7 +182,8 @@ class Scheduler:
                     )
                 if current.trouble:
                     return
-                self._seen_alone.add(witness.way)
+                self._seen_alone.update([witness.way, *(way_of(*each) for each in alone.violations.items())])
+                slow_ones.update(alone.violations if is_slow else ())
 
     def _alone(self, witness: Witness) -> CaseResult:
         is_race = any(call["op"] == "together" for call in witness.case["calls"])

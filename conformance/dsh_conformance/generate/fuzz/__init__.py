@@ -15,6 +15,7 @@ from pathlib import Path
 from dsh_conformance.errors import CannotRun
 from dsh_fixtures.cases import Case
 
+CHILD_MODULE = f"{__package__}.child"
 FAMILIES = {
     "add": "core",
     "seed": "core",
@@ -37,7 +38,7 @@ class Fuzzer:
         # Cases and errors go to files: the child would stall on a pipe that nobody reads yet.
         with self._file("stderr").open("wb") as stderr:
             self._child = subprocess.Popen(
-                [sys.executable, "-m", f"{__package__}.child", str(seed), str(scale), *families],
+                [sys.executable, "-m", CHILD_MODULE, str(seed), str(scale), *families],
                 cwd=self._folder.name,
                 env=_environment(),
                 stdin=subprocess.DEVNULL,
