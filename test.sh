@@ -6,4 +6,6 @@ cd "$(dirname "$0")"
 .venv/bin/pip install --quiet -e ".[test]"
 # The tests start hundreds of processes, and each would compile the project again.
 unset PYTHONDONTWRITEBYTECODE
-PATH="$PWD/.venv/bin:$PATH" exec pytest -n auto --dist worksteal "$@"
+# Many tests wait for a process, so one more worker than cores is quickest.
+workers=$(.venv/bin/python -c 'import os; print(os.process_cpu_count() + 1)')
+PATH="$PWD/.venv/bin:$PATH" exec pytest -n "$workers" --dist worksteal "$@"
