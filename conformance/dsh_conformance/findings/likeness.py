@@ -8,7 +8,7 @@ from dsh_conformance.oracle.model.schema import fields_of
 from dsh_conformance.oracle.model.store import writer_of
 from dsh_conformance.oracle.model.values import member
 from dsh_conformance.oracle.wording import NO_CODE
-from dsh_conformance.runner.needs import condition_in
+from dsh_conformance.runner.needs import condition_in, is_interrupted
 from dsh_conformance.vocabulary import WRITES
 from dsh_fixtures.cases import Call, Case, calls_during, walk
 from dsh_fixtures.clause_ids import ClauseId
@@ -99,6 +99,9 @@ def are_worded_alike(first: Witness, second: Witness) -> bool:
 
 
 def _have_one_shape(first: Witness, second: Witness) -> bool:
+    if is_interrupted(first.case) != is_interrupted(second.case):
+        # What a crash or a full disk does to a call has nothing to do with its text.
+        return False
     shape, same_operation = _shape(first), operation(first) == operation(second)
     if same_operation and _subject(first) == _subject(second) == "Audit":
         # Most cases begin with an add, so that it fails first says nothing.

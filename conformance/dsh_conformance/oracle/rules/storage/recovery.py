@@ -100,7 +100,7 @@ class Recovery:
                 return has_landed
         nearest = min(allowed.values(), key=lambda each: ((each - found) + (found - each)).total())
         expected = _ONLY_THIS_WRITE[outcome] if found == ruled_out else _EXPECTED[outcome]
-        is_lost = bool((nearest - found) & self._contents(self._before.entries))
+        is_lost = found != ruled_out and bool((nearest - found) & self._contents(self._before.entries))
         self._fail(self._clauses.entries, expected, f"{where} {_difference(nearest, found)}", is_lost=is_lost)
         return None
 
