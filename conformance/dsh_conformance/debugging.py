@@ -135,9 +135,7 @@ class Debugging:
             if self._console.post_mortem:
                 stack.enter_context(debugger.post_mortem_at(""))
             probe = Probe(self._link)
-            probe.hello()
-            probe.open()
-            probe.write()
+            probe.run()
 
 
 def add_output(result: CaseResult, output: str) -> None:

@@ -109,9 +109,7 @@ class Session:
         if known is None:
             start_child_early(self._link, self._wanted_storage)
         probe = Probe(self._link)
-        probe.hello()
-        probe.open()
-        probe.write()
+        probe.run()
         if known is not None:
             return known
         check = ClaimCheck(self._link, None if self._wanted is None else self.own_cases)

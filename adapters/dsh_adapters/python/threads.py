@@ -8,7 +8,7 @@ from typing import Any
 
 from dsh_adapters.python.event_loop import ProviderLoop, finish
 
-type _Inbox = "SimpleQueue[Callable[[], object] | None]"
+type _Inbox = SimpleQueue[Callable[[], object] | None]
 
 
 class SideThread(threading.Thread):

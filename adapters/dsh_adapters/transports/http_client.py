@@ -88,9 +88,6 @@ class _FurtherClient(HttpAdapter):
         super().__init__(url, replace(settings, start_command=None))
         self._has_ended = start_command.end_check(url)
 
-    def listen(self, listener: Listener | None) -> None:
-        """The server's output goes to the first adapter."""
-
     def _wait(self, sent: float, timeout: float) -> bytes:
         try:
             return super()._wait(sent, timeout)

@@ -87,14 +87,15 @@ class Witnesses:
     def add(self, case: Case, violations: dict[ClauseId, Violation]) -> None:
         for clause, violation in violations.items():
             way = way_of(clause, violation)
-            calls = case["calls"] if violation.step is None else case["calls"][: violation.step + 1]
+            witness = Witness(clause, case, violations)
+            calls = witness.up_to_fault["calls"]
             best, length = self._smallest.get(way), sum(1 for _ in walk(calls)) + _bother(case)
             if best is None or length <= best[0][0]:
                 # A case aimed at the clause shows it more plainly than one that met it on the way.
                 detour = 0 if clause in case.get("clauses", ()) else 500
                 size = (length, len(json.dumps(calls)) + detour, case["id"])
                 if best is None or size < best[0]:
-                    self._smallest[way] = size, Witness(clause, case, violations)
+                    self._smallest[way] = size, witness
 
     def smallest_first(self) -> list[Witness]:
         ranked = sorted(self._smallest.values(), key=lambda pair: (pair[0], pair[1].clause))

@@ -70,8 +70,6 @@ def _starts(link: Link) -> bool:
     """Whether a new process works beside the others. One that cannot is legal, so this is no crash."""
     probe = Probe(link, is_patient=False)
     with suppress(Stopped, AdapterError):
-        probe.hello()
-        probe.open()
-        probe.write()
+        probe.run()
         return True
     return False

@@ -71,7 +71,7 @@ def _stop_at_fault(message: str, steps: list[Step]) -> Stopped:
 
 
 class Probe:
-    """Each public method is one stage, and raises Stopped. Call them in order."""
+    """`run` goes through the stages `hello`, `open` and `write`. Each may raise Stopped."""
 
     def __init__(self, link: Link, *, is_patient: bool = True) -> None:
         """Without patience, each call may take little longer than the link has seen a first call take."""
@@ -80,6 +80,11 @@ class Probe:
         """None of them is destroyed before they are known to be apart."""
         self._slowest = 0.0
         self.claims = Claims("", "", [])
+
+    def run(self) -> None:
+        self.hello()
+        self.open()
+        self.write()
 
     def hello(self) -> None:
         self._patiently(self._hello)

@@ -94,9 +94,7 @@ def _check_child(child: Link) -> None:
     """The store may depend on what the suite's process has set up, even to stay away from real memories."""
     probe = Probe(child)
     try:
-        probe.hello()
-        probe.open()
-        probe.write()
+        probe.run()
     except Stopped as stop:
         assert stop.result.problem
         last_words = stop.result.problem["stderr"].strip().rpartition("\n")[2]
