@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from dsh_adapters.base import AdapterError, Breakdown
 from dsh_conformance.jobs.round import Round
-from dsh_conformance.oracle.transcript import NoReply
 from dsh_conformance.runner.backlog import Drawn
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.needs import needs
@@ -39,9 +38,8 @@ class Job:
             if not self.cannot_start:
                 self._run(current)
         except LostMessage as lost:
-            event = NoReply(None, f"a call in this case or the next {len(lost.cases) - 1}", str(lost))
-            blames_store = lost.breakdown.party == "store"
-            current.give_up(unanswered(lost.cases[0].case, lost.breakdown, event, blames_store=blames_store))
+            case, blames_store = lost.cases[0].case, lost.breakdown.party == "store"
+            current.give_up(unanswered(case, lost.breakdown, lost.event, blames_store=blames_store))
         except (AdapterError, Breakdown) as error:
             current.give_up(str(error))
         except BaseException as error:

@@ -101,8 +101,7 @@ class Scheduler:
         except LostMessage as lost:
             self._go_alone()
             self.backlog.put_back(lost.later)
-            results = self.recovery.retry([each.case for each in lost.cases], lost.breakdown, lost.waited)
-            for drawn, result in zip(lost.cases, results, strict=False):
+            for drawn, result in zip(lost.cases, self.recovery.retry(lost), strict=False):
                 self._count_alone(drawn, result)
             return True
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from dsh_adapters.base import Breakdown
+from dsh_conformance.oracle.transcript import NoReply
 from dsh_conformance.runner.backlog import Drawn, Ticket
 from dsh_conformance.runner.control import controlled, needs_control
 from dsh_conformance.runner.link import Link, weight
@@ -30,6 +31,7 @@ class LostMessage(Exception):
     def __init__(self, breakdown: Breakdown, cases: list[Drawn], later: list[Drawn], waited: float) -> None:
         super().__init__(str(breakdown))
         self.breakdown, self.cases, self.later, self.waited = breakdown, cases, later, waited
+        self.event = NoReply(None, f"a call in this case or the next {len(cases) - 1}", str(breakdown))
 
 
 class _Started:

@@ -2,10 +2,10 @@
 
 import time
 
-from dsh_adapters.base import Breakdown
-from dsh_conformance.oracle.transcript import Condition, NoReply
+from dsh_conformance.oracle.transcript import Condition
 from dsh_conformance.runner.link import Link
 from dsh_conformance.runner.needs import condition_in
+from dsh_conformance.runner.pipeline import LostMessage
 from dsh_conformance.runner.results import CaseResult, with_passing_breakdown
 from dsh_conformance.runner.single_case import run_case
 from dsh_fixtures.cases import Case
@@ -35,8 +35,9 @@ class Recovery:
             self.given_up = f"{self._in_a_row} cases in a row got no reply"
         return result
 
-    def retry(self, cases: list[Case], breakdown: Breakdown, waited: float) -> list[CaseResult]:
+    def retry(self, lost: LostMessage) -> list[CaseResult]:
         """Run the cases of a failed message call by call, until the store is given up on."""
+        cases, breakdown, waited = [each.case for each in lost.cases], lost.breakdown, lost.waited
         self._link.adapter.restart()
         started = time.monotonic()
         results: list[CaseResult] = []
@@ -48,8 +49,7 @@ class Recovery:
         if any(result.explains(breakdown) for result in results) or (had_problems and breakdown.timed_out):
             self._lose(max(0.0, waited - self._full_timeout) if breakdown.timed_out else 0)
         elif not self._link.was_only_slow(breakdown, waited, seconds):
-            event = NoReply(None, f"a call in this case or the next {len(cases) - 1}", str(breakdown))
-            results[0] = with_passing_breakdown(results[0], cases[0], breakdown, event)
+            results[0] = with_passing_breakdown(results[0], cases[0], breakdown, lost.event)
             self._lose(waited if breakdown.timed_out else seconds)
         return results
 
