@@ -129,7 +129,7 @@ class Debugging:
                     play(self._link, result.case, javascript=False, call_by_call=True)
 
     def _probe_again(self) -> None:
-        self._link.adapter.restart()
+        self._link.restart()
         with ExitStack() as stack, suppress(Stopped):
             stack.enter_context(self._console.released())
             if self._console.post_mortem:

@@ -54,7 +54,6 @@ class MaskingAdapter(Adapter):
         self._children: list[MaskingAdapter] = []
         self._listener: Listener | None = None
         self._lines: MaskedLines | None = None
-        self._is_retired = False
 
     @property
     def window(self) -> int:  # type: ignore[override]
@@ -90,10 +89,7 @@ class MaskingAdapter(Adapter):
             self._adapter.serve_others()
 
     def retire(self) -> None:
-        self._is_retired = True
         self._adapter.retire()
-        for child in self._children:
-            child.retire()
 
     def listen(self, listener: Listener | None) -> None:
         """The listener gets whole lines in UTF-8, from this store in a child process too."""
@@ -106,7 +102,6 @@ class MaskingAdapter(Adapter):
             child.listen(listener)
 
     def send(self, request: Message, timeout: float) -> None:
-        self._refuse_if_retired()
         self._waiting.append(request)
         for store in request.get("stores", ()):
             self._sent[store["name"]] += store["calls"]
@@ -125,7 +120,6 @@ class MaskingAdapter(Adapter):
         return {**response, "replies": [self._mask_replies(store, replies) for store, replies in stores]}
 
     def restart(self) -> None:
-        self._refuse_if_retired()
         self._waiting.clear()
         with masked_errors(lambda: self._masker):
             self._adapter.restart()
@@ -133,10 +127,6 @@ class MaskingAdapter(Adapter):
     def close(self) -> None:
         with masked_errors(lambda: self._masker):
             self._adapter.close()
-
-    def _refuse_if_retired(self) -> None:
-        if self._is_retired:
-            raise AdapterError("the adapter is no longer in use")
 
     def _mask_replies(self, store: Message, replies: list[Message]) -> Any:
         sent = self._sent[store["name"]]

@@ -45,7 +45,7 @@ class Crowd:
         jobs, self._jobs = self._jobs, []
         try:
             for job in jobs:
-                job.link.adapter.retire()
+                job.link.retire()
             deadline = time.monotonic() + _SECONDS_TO_STOP
             with suppress(Breakdown):
                 while any(job.is_working for job in jobs) and time.monotonic() < deadline:

@@ -152,7 +152,7 @@ class Scheduler:
         self._go_alone()
         if current.error:
             raise current.error
-        self._link.adapter.restart()
+        self._link.restart()
         self.backlog.put_back(current.take_back())
         self.fallback = current.trouble
         self._on_fallback(current.drawn)

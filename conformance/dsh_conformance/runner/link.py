@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from dsh_adapters.base import Adapter, Breakdown, Message
+from dsh_adapters.base import Adapter, AdapterError, Breakdown, Message
 from dsh_adapters.wire import WIRE_VERSION
 from dsh_conformance.vocabulary import Json, Reply, WireCall
 
@@ -46,6 +46,7 @@ class Link:
         self.answered = 0
         """About how many calls have been answered."""
         self._killable: Link | None = self if adapter.can_kill else None
+        self._is_retired = False
         self._ids = itertools.count(1)
         # Runs and xdist workers may share one server.
         self._prefix = f"s-{secrets.token_hex(5)}"
@@ -68,6 +69,21 @@ class Link:
         # Links may share a folder, in which the prefix tells the other stores' files apart.
         link._prefix, link._ids = self._prefix, self._ids
         return link
+
+    def retire(self) -> None:
+        """Stop the job that uses this link at its next request or restart. Any thread may call it."""
+        self._is_retired = True
+        self.adapter.retire()
+        if self._killable and self._killable is not self:
+            self._killable.retire()
+
+    def _refuse_if_retired(self) -> None:
+        if self._is_retired:
+            raise AdapterError("the adapter is no longer in use")
+
+    def restart(self) -> None:
+        self._refuse_if_retired()
+        self.adapter.restart()
 
     def close(self) -> None:
         with closing(self.adapter):
@@ -118,12 +134,12 @@ class Link:
         """Send without waiting, and return the time limit."""
         calls = [call for _, store_calls in stores for call in store_calls]
         limit = self.time_limit(calls, weight(calls))
-        request: Message = {
-            "id": next(self._ids),
-            "stores": [{"name": name, "calls": c} for name, c in stores],
-        }
-        self.adapter.send(request, limit)
+        self._request({"stores": [{"name": name, "calls": c} for name, c in stores]}, limit)
         return limit
+
+    def _request(self, body: Message, limit: float) -> None:
+        self._refuse_if_retired()
+        self.adapter.send({"id": next(self._ids), **body}, limit)
 
     def receive(self) -> list[list[Reply]]:
         replies: list[list[Reply]] = self.adapter.receive()["replies"]
@@ -135,7 +151,7 @@ class Link:
         return self.receive()[0]
 
     def hello(self) -> Json:
-        self.adapter.send({"id": next(self._ids), "hello": {"wire": WIRE_VERSION}}, self.time_limit([], 0))
+        self._request({"hello": {"wire": WIRE_VERSION}}, self.time_limit([], 0))
         answer: Json = self.adapter.receive()["hello"]
         return answer
 
@@ -143,4 +159,4 @@ class Link:
         if calls:
             self.send([(store, calls)])
         time.sleep(after_ms / 1000)
-        self.adapter.restart()
+        self.restart()

@@ -88,7 +88,7 @@ class Pipeline:
         """Leave the link free for other use."""
         if self._in_flight:
             self._in_flight.clear()
-            self._link.adapter.restart()
+            self._link.restart()
 
     def _send(self) -> bool:
         cases, load = [], 0

@@ -109,7 +109,7 @@ class Probe:
         except Stopped as stop:
             if not stop.result.timed_out:
                 raise
-            link.adapter.restart()
+            link.restart()
             link.warm_up_seconds = _SECOND_CHANCE * link.timeout
             stage()
         link.warm_up_seconds = 2 * self._slowest

@@ -38,7 +38,7 @@ class Recovery:
     def retry(self, lost: LostMessage) -> list[CaseResult]:
         """Run the cases of a failed message call by call, until the store is given up on."""
         cases, breakdown, waited = [each.case for each in lost.cases], lost.breakdown, lost.waited
-        self._link.adapter.restart()
+        self._link.restart()
         started = time.monotonic()
         results: list[CaseResult] = []
         for case in cases:

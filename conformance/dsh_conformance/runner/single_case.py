@@ -45,7 +45,7 @@ def play(
                     replies += link.exchange(f"{store}-b" if segment.is_for_another_store else store, calls)
         except Breakdown as breakdown:
             waited = time.monotonic() - started
-            link.adapter.restart()
+            link.restart()
             event = _event(case, segment, len(replies) if call_by_call else None, breakdown)
             if call_by_call:
                 return script, unanswered(case, breakdown, event, blames_store=breakdown.party == "store")

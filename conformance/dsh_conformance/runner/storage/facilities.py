@@ -59,7 +59,7 @@ def _settle(link: Link, claimed: Collection[str], wanted: Collection[str] | None
         except (Unavailable, AdapterError) as reason:
             found[name] = str(reason)
         except Breakdown as breakdown:
-            on.adapter.restart()
+            on.restart()
             found[name] = f"The store broke down when the suite tried this out: {breakdown}."
 
     if not {"core", "persistence"} <= set(claimed):
@@ -154,7 +154,7 @@ def _restore_image(link: Link) -> None:
 def _outlive_process(link: Link) -> None:
     store = link.new_store()
     link.exchange(store, [_OPEN, FIRST_WRITE, CLOSE])
-    link.adapter.restart()
+    link.restart()
     _, entries, _ = link.exchange(store, [_OPEN, LIST, DESTROY])
     if not _column(entries, "text"):
         raise Unavailable(f"{_NO_CHILD}: a store that one process has closed is not found by the next.")

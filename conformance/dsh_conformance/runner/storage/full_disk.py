@@ -84,7 +84,7 @@ class Trials:
             try:
                 return self._attempt(limit, goes_on, keeps_image)
             except Breakdown as breakdown:
-                self._link.adapter.restart()
+                self._link.restart()
                 cause = str(breakdown)
         return Aftermath("full disk", f"files limited to {limit} bytes", "unanswered", visit=cause)
 
@@ -108,7 +108,7 @@ class Trials:
             # A store may exit, as SIGXFSZ makes many do. It may not hang.
             if breakdown.timed_out:
                 raise
-            link.adapter.restart()
+            link.restart()
         finally:
             set_limit(link, None)
         self._visit(store, aftermath)
@@ -142,7 +142,7 @@ class Trials:
         visit = self._visitor.visit(store, add, then_destroy=False)
         if not _went_well(visit):
             if isinstance(visit, Visit):
-                self._link.adapter.restart()
+                self._link.restart()
             outcome = outcome_of(visit.added) if isinstance(visit, Visit) else "unanswered"
             aftermath.further[add["input"]["text"]] = outcome
             visit = self._visitor.visit(store, self._visitor.further_add(), then_destroy=False)

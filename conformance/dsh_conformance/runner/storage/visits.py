@@ -49,7 +49,7 @@ class Visitor:
         try:
             replies = self._link.exchange(store, [*sent, DESTROY] if then_destroy else sent)
         except Breakdown as breakdown:
-            self._link.adapter.restart()
+            self._link.restart()
             return str(breakdown)
         opened, entries, audit, added, _, reopened, entries_again = replies[: len(sent)]
         return Visit(add["input"]["text"], opened, entries, audit, added, reopened, entries_again)
@@ -60,7 +60,7 @@ class Visitor:
                 # The old process must not see the files change, and the new one must not start before.
                 with control_of(self._link).frozen():
                     point.files.restore(point.image)
-                    self._link.adapter.restart()
+                    self._link.restart()
             else:
                 point.files.restore(point.image)
         except OSError as error:
