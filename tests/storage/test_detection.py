@@ -53,6 +53,12 @@ def test_sound_store_passes(store):
     assert "store.disk-full" in full_disk.tested
 
 
+def test_the_row_of_a_denial_may_name_its_entry():
+    denials = [call for call in cases()["crash/1-0"]["calls"] if "gate" in call]
+    [result] = results("python:tests.variants.catalogue:fills_in_denied_rows", {"id": "a", "calls": denials})
+    assert (result.violations, "store.crash" in result.tested) == ({}, True)
+
+
 def test_a_log_may_lose_its_end_when_it_is_cut_short():
     [result] = results("Log", cases()["invalid/damage/last-quarter-cut-off"])
     assert (result.violations, "store.damaged" in result.tested) == ({}, True)

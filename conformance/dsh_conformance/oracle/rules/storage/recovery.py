@@ -112,6 +112,9 @@ class Recovery:
         before, after = _rows(self._before.rows), _rows(self._after.rows)
         if lost := _unmatched(before, found):
             self._fail(clauses.earlier_rows, "the rows of earlier writes stay", f"there is no {lost}")
+        # The row of a denial may name an entry too, and does not claim that a write was made.
+        if self._contents(self._before.entries) == self._contents(self._after.entries):
+            return
         own = after - before
         if not (own and self._before.has_all_rows and self._after.has_all_rows):
             return
