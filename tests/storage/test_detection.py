@@ -47,10 +47,11 @@ def test_a_save_in_place_is_caught_in_one_write(module):
 
 @pytest.mark.parametrize("store", ["Log", "Folder", "Locks", "Caches", "Exits", "RollbackJournal"])
 def test_sound_store_passes(store):
-    crash, full_disk = results(store, first_calls("crash/1-0", 1), cases()["disk-full/1-0-add"])
-    assert (crash.violations, full_disk.violations, crash.problem, full_disk.problem) == ({}, {}, None, None)
+    full_disks = cases()["disk-full/1-0-add"], cases()["disk-full/1-0-denied"]
+    crash, *others = results(store, first_calls("crash/1-0", 1), *full_disks)
+    assert [(each.violations, each.problem) for each in (crash, *others)] == [({}, None)] * 3
     assert "store.crash" in crash.tested
-    assert "store.disk-full" in full_disk.tested
+    assert all("store.disk-full" in each.tested for each in others)
 
 
 def test_the_row_of_a_denial_may_name_its_entry():

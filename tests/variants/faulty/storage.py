@@ -165,3 +165,14 @@ class CommitsBeforeAuditing(Variant):
         self.database.run("COMMIT")
         self.database.run("BEGIN IMMEDIATE")
         super().audit_change(change, writer)
+
+
+@breaks("store.disk-full")
+class CommitsWhenDenialCannotBeSaved(Variant):
+    """It makes room and goes on, and by then has forgotten that the write was denied."""
+
+    def approve(self, change, writer, write):
+        try:
+            super().approve(change, writer, write)
+        except sqlite3.OperationalError:
+            self.database.run("PRAGMA wal_checkpoint(TRUNCATE)")

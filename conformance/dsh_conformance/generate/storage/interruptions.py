@@ -96,14 +96,20 @@ def long_crash_case() -> Case:
 
 
 def full_disk_cases(seed: int, number: int, capabilities: Collection[str]) -> Iterator[Case]:
-    for op in (*CORE_WRITES, None):
-        writes = _Writes(Random(f"disk-full {seed} {number} {op}"))
+    """Each kind of write, and a denied one, since a store that cannot save the denial may go on to write."""
+    for kind in (*CORE_WRITES, "denied", *(["importEnvelope"] if "envelope" in capabilities else [])):
+        writes = _Writes(Random(f"disk-full {seed} {number} {kind}"))
         first = writes.write("seed", 5)
-        last = (
-            writes.imported() if op is None else writes.across_layers() if op == "seed" else writes.write(op)
-        )
+        match kind:
+            case "add" | "replace" | "remove" | "consolidate":
+                last = writes.write(kind)
+            case "seed":
+                last = writes.across_layers()
+            case "denied":
+                last = calls.gated(writes.write("add"), "rejected")
+            case _:
+                last = writes.imported()
         last["diskFull"] = True
         if "images" in capabilities:
             last["crash"] = True
-        if op or "envelope" in capabilities:
-            yield {"id": f"disk-full/{seed}-{number}-{last['op']}", "calls": [first, last]}
+        yield {"id": f"disk-full/{seed}-{number}-{kind}", "calls": [first, last]}

@@ -52,6 +52,7 @@ class Recovery:
     def __init__(self, judge: Judge, before: State, aftermath: Aftermath, clauses: Clauses) -> None:
         self._judge, self._aftermath, self._clauses = judge, aftermath, clauses
         self._before, self._after = before, State.of(judge)
+        self._changes_nothing = self._contents(before.entries) == self._contents(self._after.entries)
 
     def check(self) -> None:
         aftermath, visit = self._aftermath, self._aftermath.visit
@@ -101,6 +102,8 @@ class Recovery:
         nearest = min(allowed.values(), key=lambda each: ((each - found) + (found - each)).total())
         expected = _ONLY_THIS_WRITE[outcome] if found == ruled_out else _EXPECTED[outcome]
         is_lost = found != ruled_out and bool((nearest - found) & self._contents(self._before.entries))
+        if self._changes_nothing and not is_lost:
+            expected = "the call changes no entry"
         self._fail(self._clauses.entries, expected, f"{where} {_difference(nearest, found)}", is_lost=is_lost)
         return None
 
@@ -113,7 +116,7 @@ class Recovery:
         if lost := _unmatched(before, found):
             self._fail(clauses.earlier_rows, "the rows of earlier writes stay", f"there is no {lost}")
         # The row of a denial may name an entry too, and does not claim that a write was made.
-        if self._contents(self._before.entries) == self._contents(self._after.entries):
+        if self._changes_nothing:
             return
         own = after - before
         if not (own and self._before.has_all_rows and self._after.has_all_rows):
