@@ -7,12 +7,11 @@ import sys
 import tempfile
 from fnmatch import fnmatch
 from pathlib import Path
-from unittest import mock
 
-from dsh_conformance import api, cli
-from dsh_conformance.generate.fuzz import FAMILIES
+from dsh_conformance import cli
 from dsh_fixtures.corpus import case_file
 from tests.storage.stores import FAULTY, SOUND
+from tests.unfuzzed import run_unfuzzed
 
 PYTHON = "python:tests.storage.stores:{}".format
 NODE = "node:tests/storage/javascript/{}.mjs".format
@@ -27,9 +26,8 @@ UNSEEDED = ("large/", "crash/long-run", "invalid/")
 
 
 def run(impl, **options):
-    """Cases that are not selected would still be generated, so there are no sequences and no fuzzed ones."""
-    with mock.patch.dict(FAMILIES, clear=True):
-        return api.run(impl, sequences=0, **options)
+    """Sequences that are not selected would still be generated."""
+    return run_unfuzzed(impl, sequences=0, **options)
 
 
 def passes(impl, seed):

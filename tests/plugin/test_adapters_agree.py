@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from dsh_conformance import api
 from dsh_fixtures.ledger import CLAUSES
+from tests.unfuzzed import run_unfuzzed
 
 SERVE = f"{shlex.quote(sys.executable)} -m dsh_conformance serve"
 EXAMPLE = Path(__file__).parents[2] / "adapters" / "examples" / "store.mjs"
@@ -71,7 +71,7 @@ def test_every_adapter_and_any_number_of_workers_give_the_same_results(project):
 def test_workers_with_a_node_module(project):
     assert project.pytest(f"--impl=node:{EXAMPLE}", *SAMPLE, "-n2") == 0, project.output
     chosen = {case["id"] for case in project.read()["cases"]}
-    alone = api.run(f"node:{EXAMPLE}", sequences=6, select=lambda case: case["id"] in chosen)
+    alone = run_unfuzzed(f"node:{EXAMPLE}", sequences=6, select=lambda case: case["id"] in chosen)
     assert essence(project.read()) == essence(alone)
 
 

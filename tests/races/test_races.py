@@ -8,6 +8,7 @@ import pytest
 
 from dsh_conformance import api
 from dsh_conformance.cli import main
+from tests.unfuzzed import run_unfuzzed
 from tests.variants.awaiting import Awaiting
 from tests.variants.catalogue import FAULTY, LEGAL
 from tests.variants.kit import factory
@@ -19,7 +20,7 @@ needs_node = pytest.mark.skipif(not shutil.which("node"), reason="node is not in
 
 def run_races(store, numbers=range(18), **options):
     ids = {f"race/1-{number}" for number in numbers}
-    return api.run(store, sequences=0, select=lambda case: case["id"] in ids, **options)
+    return run_unfuzzed(store, sequences=0, select=lambda case: case["id"] in ids, **options)
 
 
 def clauses_of(report):

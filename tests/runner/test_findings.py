@@ -9,6 +9,7 @@ from dsh_conformance.cli import main
 from dsh_conformance.reference import make_provider as sound
 from dsh_conformance.reference.provider import Provider
 from dsh_fixtures.cases import walk
+from tests.unfuzzed import run_unfuzzed
 
 IMPL = f"python:{__file__}:ForgetsTagsAfterADenial"
 
@@ -27,7 +28,7 @@ class ForgetsTagsAfterADenial(Provider):
 
 @pytest.fixture(scope="module")
 def report():
-    return api.run(IMPL, sequences=80, select=lambda case: case["id"].startswith("sequence/"))
+    return run_unfuzzed(IMPL, sequences=80, select=lambda case: case["id"].startswith("sequence/"))
 
 
 def test_the_fault_is_one_finding_of_a_few_calls(report):

@@ -10,6 +10,7 @@ import pytest
 
 from dsh_conformance import api
 from dsh_conformance.reference.provider import Provider
+from tests.unfuzzed import run_unfuzzed
 
 
 def run(store, topic="valid/add/", **options):
@@ -108,7 +109,7 @@ def make_provider(options):
 def test_a_crash_on_opening_after_a_kill_counts_though_the_next_try_opens(tmp_path):
     (tmp_path / "store.py").write_text(EXITS_ON_EVERY_OTHER_OPEN)
     impl = f"cmd:{sys.executable} -m dsh_conformance serve --impl=python:{tmp_path}/store.py:make_provider"
-    report = api.run(impl, sequences=0, shrink=False, select=lambda case: case["id"] == "crash/1-0")
+    report = run_unfuzzed(impl, sequences=0, shrink=False, select=lambda case: case["id"] == "crash/1-0")
     assert broken_clauses(report) == ["store.crash"]
 
 

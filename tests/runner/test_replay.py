@@ -8,6 +8,7 @@ from dsh_conformance import api, calls
 from dsh_conformance.cli import main
 from dsh_conformance.findings.provenance import has_broken_its_clause, marked
 from dsh_conformance.reference.provider import Provider
+from tests.unfuzzed import run_unfuzzed
 
 ADD = calls.add(("user", "workspace"), "likes tea", calls.session("a", "/work"))
 
@@ -52,8 +53,11 @@ def test_a_saved_finding_passes_on_a_store_that_now_refuses_the_call_unless_it_w
 
 def test_a_run_records_what_decided_its_generated_cases():
     def generated(seed):
-        report = api.run("reference", seed=seed, sequences=2, select=lambda case: "sequence/" in case["id"])
+        report = run_unfuzzed(
+            "reference", seed=seed, sequences=2, select=lambda case: "sequence/" in case["id"]
+        )
         return report["run"]["generated"]
 
-    assert generated(1) == generated(1) != generated(2)
-    assert generated(1).startswith("hypothesis ")
+    first = generated(1)
+    assert first == generated(1) != generated(2)
+    assert first.startswith("hypothesis ")
