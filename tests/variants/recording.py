@@ -18,7 +18,7 @@ CLOCK_READING = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+")
 
 
 def record(link, case):
-    """The result of the case, and its replies as text. The store must be in this process.
+    """The result of the case, and its replies. The store must be in this process.
 
     The store's clock moves only when the case sleeps. Masking times afterwards would not do, since they
     decide the order of a query's hits.
@@ -41,11 +41,11 @@ def record(link, case):
         mock.patch.object(Store, "now", lambda store: now_ms),
     ):
         result = run_case(link, case, javascript=False)
-    return result, normalized(replies)
+    return result, replies
 
 
 def normalized(replies):
-    """Each id becomes a number in order of appearance, and the date of an export keeps only its layout."""
+    """The replies as text. Each id becomes a number in order of appearance, and a date keeps its layout."""
     numbers = {}
     kept = json.loads(json.dumps(replies), object_hook=without_incidentals)
     text = json.dumps(kept, sort_keys=True)

@@ -13,7 +13,7 @@ from dsh_conformance.target import open_link
 from dsh_fixtures.ledger import CLAUSES
 from tests.variants.catalogue import COMBINED, LEGAL
 from tests.variants.kit import Variant, factory
-from tests.variants.recording import record
+from tests.variants.recording import normalized, record
 from tests.variants.traits import TRAITS
 
 CHOICES_WITHOUT_A_VARIANT = (
@@ -42,47 +42,47 @@ def cases_for(variant):
     return [case for case in every_case() if is_aimed(case) and not needs(case) & variant.lacks]
 
 
-def passing_replies(make_provider, cases):
-    """The replies to each case, by its id. Every case must pass."""
-    replies = {}
-    with open_link(make_provider, Settings()) as link:
-        for case in cases:
-            result, replies[case["id"]] = record(link, case)
-            assert (result.judged, result.violations, result.mismatch) == (True, {}, ""), case["id"]
+def passing_replies(link, case):
+    result, replies = record(link, case)
+    assert (result.judged, result.violations, result.mismatch) == (True, {}, ""), case["id"]
     return replies
 
 
 @pytest.fixture(scope="module")
-def differing_cases():
-    """A function that gives the ids of the cases in which a store's replies are not the reference store's."""
-    expected = {}
+def first_difference():
+    """A function that names a case which a store answers unlike the reference. Every case must pass."""
+    known = {}
+
+    def expected(case):
+        if case["id"] not in known:
+            known[case["id"]] = normalized(passing_replies(reference, case))
+        return known[case["id"]]
 
     def compare(make_provider, cases):
-        steady = [case for case in cases if not depends_on_timing(case)]
-        expected.update(passing_replies(Provider, [case for case in steady if case["id"] not in expected]))
-        replies = passing_replies(make_provider, cases)
-        return [case["id"] for case in steady if replies[case["id"]] != expected[case["id"]]]
+        with open_link(make_provider, Settings()) as link:
+            played = [(case, passing_replies(link, case)) for case in cases]
+        steady = ((case, replies) for case, replies in played if not depends_on_timing(case))
+        return next((case["id"] for case, replies in steady if normalized(replies) != expected(case)), None)
 
-    return compare
+    with open_link(Provider, Settings()) as reference:
+        yield compare
 
 
 @pytest.mark.parametrize("name", LEGAL)
-def test_variant_passes_the_cases_for_its_choice_and_differs(name, differing_cases):
+def test_variant_passes_the_cases_for_its_choice_and_differs(name, first_difference):
     variant = LEGAL[name]
     cases = cases_for(variant)
     assert cases
     assert set(variant.clauses) <= set(CLAUSES)
-    differing = differing_cases(variant.make_provider, cases)
+    differing = first_difference(variant.make_provider, cases)
     # The tests below show the differences that are not in a reply.
     assert differing or variant.lacks or name in TRAITS, "no written case for its clauses shows the choice"
 
 
-def test_variant_that_changes_nothing_does_not_differ(differing_cases):
+def test_variant_that_changes_nothing_does_not_differ(first_difference):
     cases = {case["id"]: case for variant in LEGAL.values() for case in cases_for(variant)}
-    assert (
-        differing_cases(factory(Variant), [case for case in cases.values() if not depends_on_timing(case)])
-        == []
-    )
+    steady = [case for case in cases.values() if not depends_on_timing(case)]
+    assert first_difference(factory(Variant), steady) is None
 
 
 @pytest.mark.parametrize("name", TRAITS)
@@ -129,6 +129,6 @@ def test_store_that_takes_every_open_choice_has_no_finding():
     assert (report["run"]["finished"], report["findings"]) == (True, [])
 
 
-def test_store_that_takes_every_choice_the_other_way_passes_and_differs(differing_cases):
+def test_store_that_takes_every_choice_the_other_way_passes_and_differs(first_difference):
     cases = [case for case in every_case() if case["id"].endswith("-open")]
-    assert differing_cases(COMBINED["combined_otherwise"], cases)
+    assert first_difference(COMBINED["combined_otherwise"], cases)
