@@ -2,6 +2,7 @@
 
 import copy
 import os
+import pickle
 import random
 import time
 
@@ -105,7 +106,8 @@ def test_nothing_raises(transcripts, tmp_path):
     for seed in range(ROUNDS):
         chance = random.Random(seed)
         script = copy.copy(chance.choice(transcripts))
-        script.steps = copy.deepcopy(script.steps)
+        # This copies several times as fast as deepcopy.
+        script.steps = pickle.loads(pickle.dumps(script.steps))
         replies = list(replies_of(script.steps))
         for reply in chance.choices(replies, k=chance.choice((1, 1, 3, 10))):
             damage(reply, chance)
