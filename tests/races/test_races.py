@@ -65,6 +65,15 @@ def test_a_fault_that_shows_one_call_at_a_time_is_no_race():
     assert "concurrency.order" not in found
 
 
+def test_a_fault_in_the_calls_before_a_race_does_not_hide_it():
+    class AlsoStartsAsRecalled(FAULTY["awaits_after_finding_its_target"].variant):
+        def stored(self, entry):
+            entry["recallCount"] = 1
+
+    found = clauses_of(run_races(factory(AlsoStartsAsRecalled), range(0, 120, 3), shrink=False))
+    assert found >= {"entry.fresh", "concurrency.order"}
+
+
 @pytest.mark.parametrize("name", [name for name, variant in LEGAL.items() if "queue" in variant.choice])
 def test_a_legal_design_passes_generated_races(name):
     report = run_races(LEGAL[name].make_provider, range(27))

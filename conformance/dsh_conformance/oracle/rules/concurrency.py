@@ -53,10 +53,12 @@ def check_nothing_broke(judge: Judge, calls: list[Step], known: Collection[Claus
         judge.fail(CLAUSE, _EXPECTED, Phrase(f"{_outcomes(calls)}. {why}"))
 
 
-def is_no_race(together: Collection[ClauseId], one_by_one: Collection[ClauseId]) -> bool:
+def is_no_race(together: Mapping[ClauseId, Violation], one_by_one: Collection[ClauseId]) -> bool:
     """Whether the clauses that the calls break one by one account for those that they break together."""
     musts = {clause for clause in one_by_one if CLAUSES[clause].level == "MUST"}
-    named = {clause for clause in together if CLAUSES[clause].level == "MUST"} - {CLAUSE}
+    # A fault in the calls that came before says nothing about the race.
+    at_once = {clause for clause, found in together.items() if found.step == together[CLAUSE].step}
+    named = {clause for clause in at_once if CLAUSES[clause].level == "MUST"} - {CLAUSE}
     return any(map(depends_on_order, musts)) or (bool(named) and named <= musts)
 
 
