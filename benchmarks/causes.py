@@ -6,7 +6,7 @@ import random
 from dsh_conformance import api
 from dsh_fixtures.ledger import CLAUSES
 from tests.variants.catalogue import FAULTY
-from tests.variants.kit import Variant
+from tests.variants.kit import Variant, with_faults
 
 # A quick run kills no process and fills no disk.
 NAMES = sorted(
@@ -26,28 +26,6 @@ def are_unrelated(first, second):
     return not is_one_area and not steps_of(first.variant) & steps_of(second.variant)
 
 
-def with_faults(*faults):
-    """A factory for a store that has each fault in the operations that it is confined to."""
-
-    def kind(op):
-        active = [each.variant for each in faults if op is None or each.operation in (None, op)]
-        return type("Faulty", (*active, Variant), {})
-
-    kinds = {op: kind(op) for op in (None, *Variant.operations)}
-
-    def make_provider(options):
-        store = kinds[None](options)
-
-        def serve(op, *args):
-            view = object.__new__(kinds[op])
-            view.__dict__ = store.__dict__
-            return view.call(op, *args)
-
-        return store.surface(serve)
-
-    return make_provider
-
-
 def samples(seed, singles, pairs):
     """The factories by name, for each number of faults."""
     draw, chosen = random.Random(seed), {}
@@ -59,6 +37,11 @@ def samples(seed, singles, pairs):
     return {1: ones, 2: chosen}
 
 
+def shows_each(names, report):
+    failed = {row["id"] for row in report["clauses"] if row["status"] == "failed"}
+    return report["run"]["finished"] and all(FAULTY[name].clause in failed for name in names)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.causes", description=__doc__)
     parser.add_argument("--seed", type=int, default=2)
@@ -66,18 +49,18 @@ def main():
     parser.add_argument("--pairs", type=int, default=20)
     args = parser.parse_args()
     for faults, stores in samples(args.seed, args.singles, args.pairs).items():
-        right = finished = 0
+        right = counted = 0
         for name, make_provider in stores.items():
             report = api.run(make_provider, profile="quick")
             causes = report["causes"]
-            if faults > 1 and not report["run"]["finished"]:
-                print(f"{name}: one fault stops the run before the other can show", flush=True)
+            if faults > 1 and not shows_each(name.split(" + "), report):
+                print(f"{name}: one fault keeps the other from showing", flush=True)
                 continue
-            finished += 1
+            counted += 1
             right += len(causes) == faults
             if len(causes) != faults:
                 print(f"{name}: {[cause['clauses'] for cause in causes]}", flush=True)
-        print(f"{right} of {finished} stores with {faults} fault(s) got as many causes", flush=True)
+        print(f"{right} of {counted} stores with {faults} fault(s) got as many causes", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from dsh_conformance.findings.coincidence import Coincidences
 from dsh_conformance.findings.minimize import worth_showing
-from dsh_conformance.findings.witnesses import Way, Witness, Witnesses
+from dsh_conformance.findings.ways import Way
+from dsh_conformance.findings.witnesses import Witness, Witnesses
 from dsh_conformance.runner.results import CaseResult
 from dsh_fixtures.clause_ids import ClauseId
 from dsh_reports.model import CaseRow, Origin, Problem
@@ -23,7 +23,6 @@ class Tally:
     witnesses: Witnesses = field(default_factory=Witnesses)
     minimal: dict[Way, Witness] = field(default_factory=dict)
     """What the witness for each way has been shrunk to."""
-    coincidences: Coincidences = field(default_factory=Coincidences)
     obstacles: dict[ClauseId, str] = field(default_factory=dict)
     """Why a clause could not be tested, as the rules tell it."""
     blockers: defaultdict[ClauseId, Counter[ClauseId]] = field(default_factory=lambda: defaultdict(Counter))
@@ -69,6 +68,5 @@ class Tally:
                 max((each.blocks for each in result.violations.values()), default="")
             ] += 1
         self.failures.update(result.violations.keys())
-        self.coincidences.add(result.tested, result.violations)
         if result.case:
             self.witnesses.add(result.case, result.violations)

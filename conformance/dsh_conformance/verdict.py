@@ -5,6 +5,7 @@ from importlib.metadata import version
 from types import MappingProxyType
 
 from dsh_conformance.findings.causes import grouped
+from dsh_conformance.findings.features import missing_features
 from dsh_conformance.findings.rows import findings_and_causes
 from dsh_conformance.options import STANDARD_SEQUENCES
 from dsh_conformance.tally import Tally
@@ -41,7 +42,8 @@ def build_report(
     reasons = {**FACILITIES, **lacks}
     clauses = [_clause_row(clause, tally, claimed, reasons, _why_no_case(run)) for clause in CLAUSES.values()]
     witnesses = tally.to_show()
-    findings, causes = findings_and_causes(witnesses, grouped(witnesses, tally.coincidences))
+    groups = grouped(witnesses, missing_features(tally.tested, tally.failures))
+    findings, causes = findings_and_causes(witnesses, groups)
     gaps = _gaps_in_the_run(run, tally, stopped)
     capabilities = [
         _capability_row(name, clauses, name in required, bool(gaps), _not_applicable(claimed))

@@ -13,20 +13,22 @@ from dsh_fixtures.data import bundled
 from dsh_fixtures.ledger import CLAUSES
 from dsh_reports import validation
 from tests.variants.catalogue import FAULTY
-from tests.variants.kit import Variant, factory
+from tests.variants.kit import Variant, factory, with_faults
 
 
-def report_on(store, *topics, **options):
+def report_on(store, *topics, longest=3000, **options):
     def select(case):
         return (
             any((topic if "/" in topic else f"/{topic}/") in case["id"] for topic in topics)
-            and len(str(case)) < 3000
+            and len(str(case)) < longest
         )
 
     report = api.run(store, profile="quick", select=select, **options)
     assert not validation.fault(report)
     shown = sorted(index for cause in report["causes"] for index in cause["findings"])
     assert shown == list(range(len(report["findings"])))
+    failed = {row["id"] for row in report["clauses"] if row["status"] == "failed"}
+    assert {finding["clause"] for finding in report["findings"]} == failed
     return report
 
 
@@ -63,6 +65,73 @@ def test_one_fault_that_shows_for_several_reasons_is_one_cause(name, topics):
 def test_a_fault_that_also_shows_with_two_providers_is_one_cause():
     report = report_on(FAULTY["leaves_last_target_on_remove"].make_provider, "remove", "two-writers")
     assert clauses_by_cause(report) == [{"remove.one", "store.two-writers"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "topics", "leader", "trigger"),
+    [
+        ("reads_patterns_on_remove", ["match"], "match.literal", "with punctuation or spaces"),
+        ("heeds_letter_case_on_consolidate", ["match"], "match.many", "with capital letters"),
+        ("counts_code_points", ["budgets", "interleaving"], "budget.unit", "with text outside ASCII"),
+        (
+            "keeps_targets_from_before_asking_on_remove",
+            ["interleaving"],
+            "gate.re-resolve",
+            "with calls during",
+        ),
+    ],
+)
+def test_a_cause_says_what_its_fault_needs(name, topics, leader, trigger):
+    [cause] = report_on(FAULTY[name].make_provider, *topics)["causes"]
+    assert len(cause["clauses"]) > 1
+    assert cause["clauses"][0] == leader
+    assert trigger in cause["title"]
+
+
+def test_a_fault_in_a_search_that_writes_and_queries_share_is_one_cause():
+    [cause] = report_on(FAULTY["cuts_long_match"].make_provider, "match", "query", longest=20_000)["causes"]
+    assert {"match.literal", "query.filter"} <= set(cause["clauses"])
+    assert "with a long search text" in cause["title"]
+
+
+@pytest.mark.parametrize(
+    ("name", "topics"),
+    [
+        ("charges_for_removed_text_on_replace", ["budgets"]),
+        ("counts_seconds", ["replace", "query"]),
+        ("gives_lower_case_codes_on_add", ["invalid/input/", "invalid/budgets/"]),
+        ("empties_the_layer_on_remove", ["remove", "visibility", "sequence/1"]),
+    ],
+)
+def test_symptoms_in_other_clauses_are_traced_to_their_fault(name, topics):
+    [clauses] = clauses_by_cause(report_on(FAULTY[name].make_provider, *topics))
+    assert len(clauses) > 1
+
+
+@pytest.mark.parametrize(
+    ("names", "topics"),
+    [
+        # Both show in every add.
+        (("hides_new_text_on_add", "leaves_no_row_on_add"), ["add"]),
+        # One shows in every case of the other.
+        (("reaches_other_workspaces_on_remove", "audits_without_session_on_remove"), ["visibility"]),
+        # Both are about one field.
+        (("forgets_session_on_add", "omits_session_id_on_seed"), ["add", "seed"]),
+        # Both are in one area, and in every operation.
+        (("counts_code_points", "refuses_exact_fit_on_add"), ["budgets"]),
+        (("reads_sql_wildcards_on_remove", "reaches_other_agents_on_remove"), ["match", "visibility"]),
+    ],
+)
+def test_two_faults_are_two_causes(names, topics):
+    faults = [FAULTY[name] for name in names]
+    causes = clauses_by_cause(report_on(with_faults(*faults), *topics))
+    assert len(causes) == 2
+    assert all(any(fault.clause in cause for cause in causes) for fault in faults)
+
+
+def test_a_fault_in_the_times_gets_a_pause_so_that_it_shows_in_every_replay():
+    [finding] = report_on(FAULTY["moves_created_at"].make_provider, "replace")["findings"]
+    assert [call["op"] for call in finding["case"]["calls"]] == ["add", "sleep", "replace"]
 
 
 class HasThreeFaults(Variant):

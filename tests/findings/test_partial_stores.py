@@ -73,6 +73,15 @@ def test_a_sound_store_that_hides_fields_is_blamed_for_that_alone(hidden):
     assert clauses_by_cause(report) == [{"shape.entry"}]
 
 
+def test_a_store_with_no_audit_trail_has_one_cause():
+    class WritesNoRows(Variant):
+        def audit(self, *args, **facts):
+            pass
+
+    [clauses] = clauses_by_cause(report_on(factory(WritesNoRows), "audit"))
+    assert clauses >= {"audit.write", "audit.denied", "audit.recalled"}
+
+
 def test_a_store_with_no_budgets_has_one_cause():
     class HasNoBudgets(Variant):
         operations = tuple(op for op in Variant.operations if op != "budgets")

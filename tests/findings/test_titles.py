@@ -37,6 +37,12 @@ LONG = "x" * 50
             "auditList answered with 0 items",
             "reopen does not give STORE_CORRUPT though the files are damaged",
         ),
+        (
+            {**ADD, "gate": {"outcome": None}},
+            "an audit row has all its fields",
+            "it has no outcome",
+            "add when the gate answers null: an audit row should have all its fields, but it has no outcome",
+        ),
         (ADD, f'the text "{LONG}a"', f'"{LONG}b"', "add: wrong text"),
         (ADD, f'the tags ["{LONG}", "a"]', "[]", "add: wrong tags"),
         (ADD, "add returns or fails", "the store hung", "add should return or fail, but the store hung"),

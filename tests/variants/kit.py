@@ -125,6 +125,28 @@ def factory(variant, when=None):
     return make_provider
 
 
+def with_faults(*faults):
+    """A factory for a store that has each fault in the operations that it is confined to."""
+
+    def kind(op):
+        active = [each.variant for each in faults if op is None or each.operation in (None, op)]
+        return type("Faulty", (*active, Variant), {})
+
+    kinds = {op: kind(op) for op in (None, *Variant.operations)}
+
+    def make_provider(options):
+        store = kinds[None](options)
+
+        def serve(op, *args):
+            view = object.__new__(kinds[op])
+            view.__dict__ = store.__dict__
+            return view.call(op, *args)
+
+        return store.surface(serve)
+
+    return make_provider
+
+
 class Faulty(NamedTuple):
     clause: str
     variant: type

@@ -3,11 +3,11 @@
 import json
 import re
 
-from dsh_conformance.findings.likeness import failing_call
-from dsh_conformance.findings.witnesses import Witness
+from dsh_conformance.findings.witnesses import Trigger, Witness
 from dsh_conformance.oracle.transcript import Condition
 from dsh_conformance.oracle.wording import NO_CODE, show
 from dsh_conformance.runner.needs import condition_in
+from dsh_conformance.vocabulary import ALLOWED
 
 _REFUSAL = re.compile(r"([A-Z_]+|a failure), since (.*)", re.DOTALL)
 _FAILURE = re.compile(rf"([A-Z][A-Z_]+|{NO_CODE}): (.*)", re.DOTALL)
@@ -39,7 +39,7 @@ _VERBS = {
 _STATEMENT = re.compile(
     rf'((?:(?!\bthat\b| with\b)[^"]|"(?:[^"\\]|\\.)*")*?) ({"|".join(_VERBS)})\b(.*)', re.DOTALL
 )
-_CONDITIONS: dict[Condition | None, str] = {
+_CONDITIONS: dict[Condition, str] = {
     "two writers": "with two providers",
     "together": "among other calls",
     "closing": "while the store closes",
@@ -55,7 +55,7 @@ _LONGEST_PART = 120
 def title(witness: Witness) -> str:
     step, expected, actual, *_ = witness.violation
     expected = expected.partition("; a store may")[0]
-    op: str = "" if step is None else failing_call(witness.case, step)["op"]
+    op: str = "" if step is None else witness.call["op"]
     op = "calls at the same time" if op == "together" else op
     caller = expected.removesuffix(" succeeds") if expected.endswith(" succeeds") else op or "a call"
     setting = _setting(witness)
@@ -76,11 +76,18 @@ def title(witness: Witness) -> str:
 
 
 def _setting(witness: Witness) -> str:
-    call = failing_call(witness.case, witness.violation.step)
+    call = witness.call
     if "diskFull" in call or "crash" in call:
         return "on a full disk" if "diskFull" in call else "with a crash"
-    condition = condition_in(witness.case)
-    return "" if condition == call["op"] else _CONDITIONS.get(condition, "")
+    if condition := condition_in(witness.case):
+        return "" if condition == call["op"] else _CONDITIONS[condition]
+    if (
+        "gate" not in witness.violation.expected
+        and (answer := call.get("gate", {}).get("outcome", ALLOWED)) != ALLOWED
+    ):
+        return f"when the gate answers {show(answer, _LONGEST_QUOTE)}"
+    needed = witness.root.clear_triggers if witness.root else ()
+    return next((f"with {trigger}" for trigger in Trigger if trigger in needed), "")
 
 
 def _contrast(expected: str, actual: str) -> str:

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from dsh_conformance.findings.witnesses import Way, Witness, Witnesses, way_of
+from dsh_conformance.findings.ways import Way, way_of
+from dsh_conformance.findings.witnesses import Witness, Witnesses
 from dsh_conformance.jobs.crowd import Crowd
 from dsh_conformance.jobs.growth import Growth
 from dsh_conformance.jobs.round import Round

@@ -27,6 +27,8 @@ class Violation(NamedTuple):
     """Given where what happened says more than the clause does."""
     blocks: str = ""
     """Why the rest of the case could not test what it was written for."""
+    rule: ClauseId | None = None
+    """The clause whose rule was broken, where that counts under another, as it does in an import."""
 
 
 class LostTrack(Exception):
@@ -89,11 +91,10 @@ class Judge(NamedTuple):
     def fail(self, clause: ClauseId, expected: str, actual: object, severity: Severity | None = None) -> None:
         """`actual` may be a function, where describing it is work that a passing check should not do."""
         self.test(clause)
-        clause, violations = self.counted_as(clause), self.judgement.violations
-        if clause not in violations:
-            violations[clause] = Violation(
-                self.step, expected, show(actual() if callable(actual) else actual), severity=severity
-            )
+        counted, violations = self.counted_as(clause), self.judgement.violations
+        if counted not in violations:
+            shown = show(actual() if callable(actual) else actual)
+            violations[counted] = Violation(self.step, expected, shown, severity=severity, rule=clause)
 
     def check(self, clause: ClauseId, holds: object, expected: str, actual: object) -> bool:
         if not holds:

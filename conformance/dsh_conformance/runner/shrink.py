@@ -85,9 +85,15 @@ def _with_one_simpler(calls: list[Call]) -> Iterator[list[Call]]:
 
 class Shrinker:
     def __init__(
-        self, run: Callable[[Case], CaseResult], clause: ClauseId, case: Case, violation: Violation
+        self,
+        run: Callable[[Case], CaseResult],
+        clause: ClauseId,
+        case: Case,
+        violation: Violation,
+        *,
+        keeps_pauses: bool = False,
     ) -> None:
-        self._run, self._clause = run, clause
+        self._run, self._clause, self._keeps_pauses = run, clause, keeps_pauses
         self.case, self.violation = as_finding(case), violation
 
     def shrink(self, effort: int, deadline: float) -> None:
@@ -115,7 +121,7 @@ class Shrinker:
 
     def _needed_pause(self, calls: list[Call], start: int, end: int) -> list[Call]:
         """Without its sleep, a case about times would fail only when the clock happened to tick."""
-        is_needed = start > 0 and calls[start - 1]["op"] != "sleep" and "updatedAt" in self.violation.expected
+        is_needed = self._keeps_pauses and start > 0 and calls[start - 1]["op"] != "sleep"
         return [call for call in calls[start:end] if call["op"] == "sleep"][:1] if is_needed else []
 
     def _try_calls(self, calls: list[Call]) -> bool:

@@ -57,7 +57,7 @@ def _check_new_rows(judge: Judge, new: list[Row]) -> None:
     for row in new:
         by_entry.setdefault(row["entryId"], []).append(row)
     for written in unread.written:
-        _check_written(judge.at(written.step), written, new, by_entry)
+        _check_written(_judge_of(judge, written), written, new, by_entry)
     spare = list(new)
     for expected in unread.expected:
         _take_row(judge.at(expected.step), expected, spare, new)
@@ -76,9 +76,16 @@ def _check_new_rows(judge: Judge, new: list[Row]) -> None:
         )
 
 
+def _judge_of(judge: Judge, written: Written) -> Judge:
+    """A missing row counts under the clause that it would have counted under at the write."""
+    return judge.at(written.step).under(
+        lambda clause: judge.counted_as(written.clause if clause == "audit.write" else clause)
+    )
+
+
 def _check_written(judge: Judge, written: Written, new: list[Row], by_entry: dict[object, list[Row]]) -> None:
     if written.op == "consolidate":
-        if not judge.check(written.clause, new, "at least one row", partial(_actions, new)):
+        if not judge.check("audit.write", new, "at least one row", partial(_actions, new)):
             return
         sessions = [row["sessionId"] for row in new]
         expected = f"a row with the sessionId {show(written.session)}"
@@ -112,12 +119,17 @@ def _rows_for(judge: Judge, written: Written, entry: Entry, rows: list[Row], new
         row for row in rows if row["text"] == entry["text"] and row["outcome"] and {**row, **wanted} == row
     ]
     if not right:
-        expected = f"a row with the entry's id, an outcome and {show(wanted)}"
-        judge.fail(written.clause, expected, rows[0] if rows else partial(_actions, new))
+        own = next((row for row in rows if row["action"] == op), rows[0] if rows else {})
+        if wrong := [name for name in wanted if own and own[name] != wanted[name]]:
+            due, found = ({name: each[name] for name in wrong} for each in (wanted, own))
+            judge.fail("audit.write", f"the entry's audit row has {show(due)}", found)
+        else:
+            expected = "an audit row with the entry's id and an outcome"
+            judge.fail("audit.write", expected, own or partial(_actions, new))
         return right
     is_alone = op in _WITH_ONE_ROW and len(judge.trail.unread.written) == 1
     repeated = is_alone and len({row["outcome"] for row in right}) < len(right)
-    judge.check(written.clause, not repeated, f"one {op} row", partial(_actions, new))
+    judge.check("audit.write", not repeated, f"one {op} row", partial(_actions, new))
     return right
 
 

@@ -180,11 +180,11 @@ def _check_recalls(
 
 def _check_one_more(judge: Judge, before: Entry, counters: Entry) -> None:
     count, time, earlier = before["recallCount"] + 1, counters["lastRecalled"], before["lastRecalled"]
-    is_counted = counters["recallCount"] == count and time is not None and judge.clock.is_recent(time)
-    expected = (
-        "" if is_counted else f"{show(before['text'], 60)} has recallCount {count}, and lastRecalled is now"
-    )
-    judge.check("query.recall", is_counted, expected, counters)
+    is_counted = counters["recallCount"] == count
+    expected = "" if is_counted else f"{show(before['text'], 60)} has recallCount {count}"
+    judge.check("query.recall", is_counted, expected, counters["recallCount"])
+    is_now = time is not None and judge.clock.is_recent(time)
+    judge.check("query.recall", is_now, "lastRecalled is now, in epoch milliseconds", time)
     has_slept = judge.clock.stamp(before["id"], "lastRecalled")
     if has_slept and isinstance(earlier, int) and time is not UNKNOWN and time == earlier:
         # A coarse clock is legal, so only the store's own later times show that it has moved.
