@@ -8,10 +8,12 @@ from functools import partial
 from dsh_conformance import api
 from tests.variants.catalogue import COMBINED, LEGAL, SNEAKY
 
+# A child process can load a variant only by its name. Without one, no crash or full disk is tried.
+BY_NAME = "python:tests.variants.catalogue:{}"
 SEEDED = {
     "reference": "reference",
     "example": "node:adapters/examples/store.mjs",
-    "combined": COMBINED["combined"],
+    "combined": BY_NAME.format("combined"),
 }
 SEEDS = 20
 DEEP_SECONDS = 5
@@ -44,8 +46,7 @@ def trials(group):
             for name, impl in SEEDED.items()
         }
     deep = {"profile": "deep", "seed": DEEP_SEED, "seconds": DEEP_SECONDS} if group == "deep" else {}
-    legal = {name: variant.make_provider for name, variant in LEGAL.items()} | COMBINED
-    return {name: partial(false_alarm, impl, **deep) for name, impl in legal.items()}
+    return {name: partial(false_alarm, BY_NAME.format(name), **deep) for name in (*LEGAL, *COMBINED)}
 
 
 def main():
