@@ -15,9 +15,9 @@ ADD = calls.add(("user", "workspace"), "likes tea", calls.session("a", "/work"))
 
 @pytest.fixture
 def replay(tmp_path, capsys):
-    def run(**case):
+    def run(impl="reference", **case):
         (tmp_path / "case.json").write_text(json.dumps({"format": 1, "cases": [{"id": "case", **case}]}))
-        return main(["replay", "--impl=reference", str(tmp_path / "case.json")]), capsys.readouterr().out
+        return main(["replay", f"--impl={impl}", str(tmp_path / "case.json")]), capsys.readouterr().out
 
     return run
 
@@ -32,6 +32,20 @@ def test_a_saved_path_that_finds_nothing_is_named(replay, path, status):
 def test_a_case_has_to_reach_its_clause(replay, clause, status):
     exit_status, shown = replay(clauses=[clause], calls=[ADD])
     assert (exit_status, f"never put {clause} to the test" in shown) == (status, bool(status))
+
+
+@pytest.mark.parametrize(
+    ("variant", "clause", "status", "last_lines"),
+    [
+        ("forgets_session_on_add", "add.inserts", 1, "passes add.inserts, but breaks entry.session\n{}"),
+        ("forgets_session_on_add", "entry.session", 1, "\n\n{}"),
+        ("audits_outcome_as_ok", "add.inserts", 0, "but breaks audit.outcome\n{}, 1 of them SHOULD"),
+    ],
+)
+def test_a_case_that_breaks_only_other_clauses_says_so(replay, variant, clause, status, last_lines):
+    exit_status, shown = replay(f"python:tests.variants.catalogue:{variant}", clauses=[clause], calls=[ADD])
+    assert exit_status == status
+    assert shown.endswith(last_lines.format("cases judged: 1; clauses broken: 1") + "\n")
 
 
 def test_a_saved_finding_passes_on_a_store_that_now_refuses_the_call_unless_it_was_edited(replay):

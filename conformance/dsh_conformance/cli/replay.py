@@ -69,12 +69,13 @@ def run(args: argparse.Namespace) -> int:
     unproven = [
         why for case in session.own_cases if (why := _why_unproven(session, case, results.get(case["id"])))
     ]
-    for line in mismatches + unproven:
+    for line in [*mismatches, *unproven, *filter(None, map(_what_is_mended, results.values()))]:
         print(printable(line))
-    print(f"cases judged: {report['totals']['cases']}; clauses broken: {len(report['findings'])}")
-    if any(map(session.fails, session.tally.failures)) or any(
-        _fails(session, each) for each in results.values()
-    ):
+    broken = session.tally.failures
+    warnings = sum(CLAUSES[clause].level == "SHOULD" for clause in broken)
+    share = f", {warnings} of them SHOULD" if warnings else ""
+    print(f"cases judged: {report['totals']['cases']}; clauses broken: {len(broken)}{share}")
+    if any(map(session.fails, broken)) or any(_fails(session, each) for each in results.values()):
         return 1
     if unproven or not report["run"]["finished"] or any(result.is_cut_short for result in results.values()):
         return CANNOT_RUN
@@ -100,6 +101,14 @@ def _fails(session: Session, result: CaseResult) -> bool:
     return any(session.fails(clause) or clause in aimed_at for clause in result.violations)
 
 
+def _what_is_mended(result: CaseResult) -> str:
+    """A case still fails once its own fault is mended, if it meets another on the way."""
+    aimed_at = set(result.case.get("clauses", ())) if result.case else set()
+    if not (aimed_at and aimed_at <= set(result.tested) - result.violations.keys()):
+        return ""
+    return f"{result.id} passes {', '.join(sorted(aimed_at))}, but breaks {', '.join(result.violations)}"
+
+
 def _why_unproven(session: Session, case: Case, result: CaseResult | None) -> str:
     """Why the case says nothing of what it was saved for, if that is so."""
     if result is None:
@@ -116,4 +125,6 @@ def _why_unproven(session: Session, case: Case, result: CaseResult | None) -> st
     is_claimed = all(need in claimed for clause in aimed_at for need in CLAUSES[clause].needs)
     if has_broken_its_clause(case) and is_claimed and not (why or result.violations):
         return ""
+    if result.violations and not why:
+        why = f". Mend {', '.join(result.violations)}, and replay it again"
     return f"{case['id']} never put {' or '.join(aimed_at)} to the test{why}"

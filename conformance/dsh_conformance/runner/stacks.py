@@ -18,7 +18,9 @@ def with_stacks(violations: dict[ClauseId, Violation], steps: list[Step]) -> dic
     found = [(step.index, stack) for step in steps for stack in map(stack_in, _replies(step)) if stack]
 
     def stack_for(last: int | None) -> str:
-        return next((stack for index, stack in found if last is None or index is None or index <= last), "")
+        # A violation with no step is about the end of the case, and a failure on the way may be legal.
+        in_time = (stack for index, stack in found if index is None or (last is not None and index <= last))
+        return next(in_time, "")
 
     return {clause: each._replace(stack=stack_for(each.step)) for clause, each in violations.items()}
 
