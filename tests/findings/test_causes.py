@@ -72,7 +72,12 @@ def test_a_fault_that_also_shows_with_two_providers_is_one_cause():
     [
         ("reads_patterns_on_remove", ["match"], "match.literal", "with punctuation or spaces"),
         ("heeds_letter_case_on_consolidate", ["match"], "match.many", "with capital letters"),
-        ("counts_code_points", ["budgets", "interleaving"], "budget.unit", "with text outside ASCII"),
+        (
+            "counts_code_points",
+            ["budgets", "interleaving"],
+            "budget.unit",
+            "with text outside printable ASCII",
+        ),
         (
             "keeps_targets_from_before_asking_on_remove",
             ["interleaving"],
@@ -98,6 +103,7 @@ def test_a_fault_in_a_search_that_writes_and_queries_share_is_one_cause():
     ("name", "topics"),
     [
         ("charges_for_removed_text_on_replace", ["budgets"]),
+        ("sorts_tags_on_replace", ["replace", "tags"]),
         ("counts_seconds", ["replace", "query"]),
         ("gives_lower_case_codes_on_add", ["invalid/input/", "invalid/budgets/"]),
         ("empties_the_layer_on_remove", ["remove", "visibility", "sequence/1"]),
@@ -127,6 +133,15 @@ def test_two_faults_are_two_causes(names, topics):
     causes = clauses_by_cause(report_on(with_faults(*faults), *topics))
     assert len(causes) == 2
     assert all(any(fault.clause in cause for cause in causes) for fault in faults)
+
+
+def test_a_count_that_is_wrong_for_emoji_and_stops_at_nul_is_one_cause():
+    class CountsAsSqlite(Variant):
+        def size(self, text):
+            return len(text.partition("\0")[0])
+
+    [clauses] = clauses_by_cause(report_on(factory(CountsAsSqlite), "budgets", "valid/text/", "nul"))
+    assert clauses >= {"budget.unit", "budget.report"}
 
 
 def test_a_fault_in_the_times_gets_a_pause_so_that_it_shows_in_every_replay():

@@ -8,8 +8,13 @@ from dsh_fixtures.ledger import CLAUSES, ERROR_CODES
 
 _ONE_PLACE = ("codes", "converter")
 """Topics that a store has one piece of code for, whatever the call."""
-# A text that is mishandled can also make the call throw, or cost more than it should.
-_ONE_SLIP = ({"targets", "shape.result"}, {"hits", "shape.result"}, {"text", "budget"})
+# A text that is mishandled can also make the call throw, or be counted wrongly.
+_ONE_SLIP = (
+    {"targets", "shape.result"},
+    {"hits", "shape.result"},
+    {"text", "budget"},
+    {"budget", "budget.report"},
+)
 
 
 def repeats(first: Witness, second: Witness) -> bool:
@@ -26,7 +31,7 @@ def are_one_fault(first: Witness, second: Witness) -> bool:
     if any(sign(first, second) for sign in (_give_one_error, _share_a_condition, _share_a_trigger)):
         return True
     if topic(first) != topic(second):
-        return _miss_one_check(first, second)
+        return _miss_one_check(first, second) or _spoil_one_field(first, second)
     if topic(first) in _ONE_PLACE:
         return True
     if _differ_in_triggers(first, second) or _differ_in_fields(first, second):
@@ -76,6 +81,12 @@ def _differ_in_triggers(first: Witness, second: Witness) -> bool:
 def _differ_in_fields(first: Witness, second: Witness) -> bool:
     one, other = first.way.fields, second.way.fields
     return one != other and one.isdisjoint(other)
+
+
+def _spoil_one_field(first: Witness, second: Witness) -> bool:
+    """The clauses on a write's effect cover every field, and so overlap with each field's own clause."""
+    is_one_field = bool(first.way.fields) and first.way.fields == second.way.fields
+    return is_one_field and first.op == second.op and "effect" in (topic(first), topic(second))
 
 
 def _miss_one_check(first: Witness, second: Witness) -> bool:

@@ -10,6 +10,7 @@ from dsh_conformance.findings.roots import Run, traced
 from dsh_conformance.findings.severity import rank
 from dsh_conformance.findings.ways import TIMES
 from dsh_conformance.findings.witnesses import Witness
+from dsh_conformance.runner.link import weight
 from dsh_conformance.runner.needs import is_interrupted, is_storage_case, needs
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.runner.shrink import Shrinker, as_finding
@@ -73,7 +74,9 @@ def _minimal(witness: Witness, run: Run, deadline: float) -> Witness:
     elif not any(clause in run(case).violations for _ in range(_SECOND_TRIES)):
         return replace(witness, recurs=False)
     if "restart" not in needs(case):
-        effort = _POLISHING_CALLS if clause in case.get("clauses", ()) else _SHRINKING_CALLS
+        # However large its batches are, a case gets about one try for each of its calls.
+        polishing = max(_POLISHING_CALLS, len(case["calls"]) * weight(case["calls"]))
+        effort = polishing if clause in case.get("clauses", ()) else _SHRINKING_CALLS
         Shrinker(run_smaller, clause, case, smallest.violation, keeps_pauses=is_about_times).shrink(
             effort, deadline
         )

@@ -105,7 +105,7 @@ WITHOUT: dict[Trigger, Callable[[Witness], Case]] = {
     Trigger.WRITERS: _with_one_writer,
     Trigger.LAYERS: _with_one_layer,
     Trigger.LONG_SEARCH: _with_short_search,
-    Trigger.NOT_ASCII: lambda witness: _respelled(witness.case, _TEXTS, r"[^\0-\x7f]", _as_letters),
+    Trigger.NOT_ASCII: lambda witness: _respelled(witness.case, _TEXTS, r"[^ -~\t\n\r]", _as_letters),
     Trigger.PUNCTUATION: lambda witness: _respelled(witness.case, _TEXTS, _PUNCTUATION, _as_letters),
     Trigger.CAPITALS: lambda witness: _respelled(witness.case, _TEXTS, r"[A-Z]", str.lower),
 }

@@ -41,7 +41,7 @@ _CHECKS = {
     "it acts on the hits": "targets",
     "the text": "text",
 }
-WITH_TRIGGERS = ("targets", "hits", "text", "effect", "budget", "shape.result")
+WITH_TRIGGERS = ("targets", "hits", "text", "effect", "budget", "budget.report", "shape.result")
 """The topics whose faults are told apart by what a case needs in order to show them."""
 _USE = ("budget", "budget.report", "budget.used", "budget.details", "write.usage")
 _CAN_SPOIL: dict[str, tuple[str, ...]] = {

@@ -20,7 +20,7 @@ class Trigger(StrEnum):
     WRITERS = "several writers"
     LAYERS = "several layers"
     LONG_SEARCH = "a long search text"
-    NOT_ASCII = "text outside ASCII"
+    NOT_ASCII = "text outside printable ASCII"
     PUNCTUATION = "punctuation or spaces"
     CAPITALS = "capital letters"
 
