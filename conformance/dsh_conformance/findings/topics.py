@@ -29,6 +29,7 @@ _CLAUSES: dict[str, tuple[ClauseId, ...]] = {
         *("audit.write", "audit.consolidate", "audit.denied", "audit.denied-session"),
         *("audit.truthful", "audit.append-only"),
     ),
+    "answer": ("gate.denied", "gate.fails-closed"),
     "writer": ("input.agent", "input.session"),
     "damage": ("store.corrupt", "store.damaged"),
     "converter": ("format.payload", "format.pure", "format.reference", "format.registry"),
