@@ -190,13 +190,12 @@ class Session:
         if self.stopped or not self.tally.failures:
             return
         self._scheduler.stop()
-        witnesses, claimed = self.tally.to_show(), self.claims.capabilities if self.claims else ()
+        tally, claimed = self.tally, self.claims.capabilities if self.claims else ()
+        shrunk = minimized(tally.to_show(), tally.witnesses.smallest_first(), self._run_again, claimed)
         with self.debugging.aside(output := Excerpt()):
-            for old, minimal in zip(witnesses, minimized(witnesses, self._run_again, claimed), strict=False):
+            for old, minimal in shrunk:
                 self.debugging.catch_up()
-                self.tally.minimal[old.way] = (
-                    self.debugging.with_output(minimal) if output.text() else minimal
-                )
+                tally.minimal[old.variety] = self.debugging.with_output(minimal) if output.text() else minimal
 
     def _run_again(self, case: Case) -> CaseResult:
         result = run_case(self._link, case, javascript=self._javascript)

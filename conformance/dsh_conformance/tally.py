@@ -3,9 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from dsh_conformance.findings.minimize import worth_showing
-from dsh_conformance.findings.ways import Way
-from dsh_conformance.findings.witnesses import Witness, Witnesses
+from dsh_conformance.findings.selection import Witnesses, worth_showing
+from dsh_conformance.findings.witnesses import Variety, Witness
 from dsh_conformance.runner.results import CaseResult
 from dsh_fixtures.clause_ids import ClauseId
 from dsh_reports.model import CaseRow, Origin, Problem
@@ -21,8 +20,8 @@ class Tally:
     failures: Counter[ClauseId] = field(default_factory=Counter)
     codes: Counter[tuple[str, str]] = field(default_factory=Counter)
     witnesses: Witnesses = field(default_factory=Witnesses)
-    minimal: dict[Way, Witness] = field(default_factory=dict)
-    """What the witness for each way has been shrunk to."""
+    minimal: dict[Variety, Witness] = field(default_factory=dict)
+    """What each witness has been shrunk to."""
     obstacles: dict[ClauseId, str] = field(default_factory=dict)
     """Why a clause could not be tested, as the rules tell it."""
     blockers: defaultdict[ClauseId, Counter[ClauseId]] = field(default_factory=lambda: defaultdict(Counter))
@@ -42,8 +41,7 @@ class Tally:
     def to_show(self) -> list[Witness]:
         """Each clause's first witness in the ledger's order, then further ones. Shrunk, where they are."""
         chosen = worth_showing(self.witnesses.smallest_first())
-        # Two that looked different may have shrunk to the same fault.
-        return worth_showing([self.minimal.get(each.way, each) for each in chosen])
+        return list(({each.variety: each for each in chosen} | self.minimal).values())
 
     def add(self, result: CaseResult, origin: Origin) -> None:
         if result.problem and len(self.problems) < _MOST_PROBLEMS:

@@ -7,8 +7,10 @@ import pytest
 
 from dsh_conformance import api
 from dsh_conformance.options import Options
+from dsh_conformance.runner.single_case import run_case
 from dsh_conformance.session import Session
 from dsh_conformance.tally import Tally
+from dsh_conformance.target import open_link
 from dsh_fixtures.data import bundled
 from dsh_fixtures.ledger import CLAUSES
 from dsh_reports import validation
@@ -70,7 +72,7 @@ def test_a_fault_that_also_shows_with_two_providers_is_one_cause():
 @pytest.mark.parametrize(
     ("name", "topics", "leader", "trigger"),
     [
-        ("reads_patterns_on_remove", ["match"], "match.literal", "with punctuation or spaces"),
+        ("reads_patterns_on_remove", ["match"], "match.literal", "with punctuation"),
         ("heeds_letter_case_on_consolidate", ["match"], "match.many", "with capital letters"),
         (
             "counts_code_points",
@@ -182,6 +184,32 @@ def test_a_known_fault_does_not_hide_another_of_the_same_clause():
     report = report_on(factory(ReplaceSpoilsTwoFields), "replace")
     assert clauses_by_cause(report) == [{"replace.keeps"}] * 2
     assert sorted(finding["expected"].split()[1] for finding in report["findings"]) == ["createdAt", "tags"]
+
+
+@pytest.mark.parametrize(
+    ("names", "topics"),
+    [
+        (("hides_new_text_on_add", "hides_old_text_on_consolidate"), ["approval"]),
+        (("defaults_scope_on_remove", "ignores_case_of_track_on_consolidate"), ["invalid/input/"]),
+        (("ignores_scope_filter", "reads_patterns_on_query"), ["query", "match"]),
+    ],
+)
+def test_a_fault_does_not_hide_another_that_breaks_its_clause_in_the_same_words(names, topics):
+    faults = [FAULTY[name] for name in names]
+    findings = report_on(with_faults(*faults), *topics)["findings"]
+    cases = [finding["case"] for finding in findings if finding["clause"] == faults[0].clause]
+    for fault in faults:
+        with open_link(fault.make_provider, Options().settings) as link:
+            assert any(fault.clause in run_case(link, case, javascript=False).violations for case in cases)
+
+
+def test_a_fault_in_code_that_the_operations_share_is_shown_once():
+    class ForgetsSessions(Variant):
+        def stored(self, entry):
+            entry["sessionId"] = None
+
+    report = report_on(factory(ForgetsSessions), "seed", "replace", "consolidate")
+    assert [finding["clause"] for finding in report["findings"]] == ["entry.session"]
 
 
 @pytest.mark.parametrize(("times", "severity"), [(0, "harm"), (2, "wrong-result")])

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from itertools import combinations
 
 from dsh_conformance.findings.features import feature
-from dsh_conformance.findings.likeness import are_one_fault
+from dsh_conformance.findings.likeness import are_one_fault, repeats
 from dsh_conformance.findings.roots import root_of
 from dsh_conformance.findings.severity import rank, severity
 from dsh_conformance.findings.topics import topic
@@ -24,10 +24,24 @@ def grouped(witnesses: list[Witness], missing: Collection[str]) -> list[Group]:
         for at, to in combinations(range(len(roots)), 2)
         if are_one_fault(roots[at], roots[to]) or feature(roots[at]) == feature(roots[to]) in missing
     ]
+    links += _links_of_lookalikes(witnesses, links)
     groups = [[witnesses[at] for at in members] for members in _connected(len(roots), links)]
     failed = {witness.clause for witness in witnesses}
     ranked = [sorted(_with_companions(_without_repeats(group), failed), key=_how_plain) for group in groups]
     return sorted(ranked, key=lambda group: (rank(group[0]), -len(group), _place(group[0].clause)))
+
+
+def _links_of_lookalikes(witnesses: list[Witness], links: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Lookalikes are too little evidence for a cause of their own, so they stay with what they look like."""
+
+    def model_of(lookalike: Witness) -> int:
+        of_clause = [at for at, each in enumerate(witnesses) if each.clause == lookalike.clause]
+        return max(
+            of_clause, key=lambda at: not witnesses[at].is_lookalike and repeats(witnesses[at], lookalike)
+        )
+
+    firsts = [members[0] for members in _connected(len(witnesses), links)]
+    return [(at, model_of(witnesses[at])) for at in firsts if witnesses[at].is_lookalike]
 
 
 def _connected(count: int, links: list[tuple[int, int]]) -> list[list[int]]:
@@ -39,13 +53,16 @@ def _connected(count: int, links: list[tuple[int, int]]) -> list[list[int]]:
 
 
 def _without_repeats(group: Group) -> Group:
-    """A further witness of a clause stays if it is worse, or if no trace ties it to the others."""
-    kept: Group = []
-    for witness in group:
-        is_tied = _is_symptom(witness) or root_of(witness).triggers
-        if not is_tied or all(each.clause != witness.clause or rank(witness) < rank(each) for each in kept):
-            kept.append(witness)
-    return kept
+    return [each for at, each in enumerate(group) if not any(_adds_nothing(each, one) for one in group[:at])]
+
+
+def _adds_nothing(witness: Witness, earlier: Witness) -> bool:
+    """A further witness of a clause stays if it is worse, or if nothing ties it to the earlier one."""
+    if witness.clause != earlier.clause or rank(witness) < rank(earlier):
+        return False
+    has_shrunk_to_the_same = witness.op == earlier.op and repeats(witness, earlier)
+    is_tied = _is_symptom(witness) or root_of(witness).shares_a_trigger(root_of(earlier))
+    return is_tied or (has_shrunk_to_the_same and not witness.is_lookalike)
 
 
 def _with_companions(group: Group, failed: set[ClauseId]) -> Group:

@@ -43,7 +43,7 @@ def _are_in_one_place(first: Witness, second: Witness) -> bool:
     """Whether two roots of one topic meet in an operation or a trigger. In a lone clause that says little."""
     if topic(first) in CLAUSES or condition_in(first.case) != condition_in(second.case):
         return False
-    return bool(first.ops & second.ops or set(first.triggers or ()) & set(second.triggers or ()))
+    return bool(first.ops & second.ops) or first.shares_a_trigger(second)
 
 
 def _give_one_error(first: Witness, second: Witness) -> bool:

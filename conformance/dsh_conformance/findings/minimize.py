@@ -1,13 +1,14 @@
-"""Picks the witnesses to show, runs each again by itself, cuts it down and has it traced."""
+"""Runs each witness again by itself, cuts it down and has it traced."""
 
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 
 from dsh_conformance.findings import plainer
 from dsh_conformance.findings.likeness import repeats
+from dsh_conformance.findings.lookalikes import adds_something, lookalikes
 from dsh_conformance.findings.roots import Run, traced
-from dsh_conformance.findings.severity import rank
 from dsh_conformance.findings.ways import TIMES
 from dsh_conformance.findings.witnesses import Witness
 from dsh_conformance.runner.link import weight
@@ -15,10 +16,7 @@ from dsh_conformance.runner.needs import is_interrupted, is_storage_case, needs
 from dsh_conformance.runner.results import CaseResult
 from dsh_conformance.runner.shrink import Shrinker, as_finding
 from dsh_fixtures.cases import Case
-from dsh_fixtures.clause_ids import ClauseId
-from dsh_fixtures.ledger import CLAUSES
 
-_MOST_OF_A_CLAUSE = 3
 _SHRINKING_CALLS = 5000
 _POLISHING_CALLS = 60
 """A case that was written for a clause is nearly as small as it gets."""
@@ -27,28 +25,32 @@ _ALL_SHRINKING_SECONDS = 30.0
 _SECOND_TRIES = 3
 
 
-def worth_showing(witnesses: list[Witness]) -> list[Witness]:
-    """The first witness of each clause in the ledger's order, then a few that may show other faults."""
-    by_clause: dict[ClauseId, list[Witness]] = {}
-    for witness in witnesses:
-        chosen = by_clause.setdefault(witness.clause, [])
-        is_new = not any(repeats(each, witness) and rank(each) <= rank(witness) for each in chosen)
-        if is_new and len(chosen) < _MOST_OF_A_CLAUSE:
-            chosen.append(witness)
-    in_order = [by_clause[clause] for clause in CLAUSES if clause in by_clause]
-    return [chosen[0] for chosen in in_order] + [other for chosen in in_order for other in chosen[1:]]
-
-
-def minimized(witnesses: list[Witness], run: Run, claimed: Collection[str]) -> Iterator[Witness]:
-    """Each witness in its final form, for as long as there is time."""
+def minimized(
+    witnesses: list[Witness], candidates: list[Witness], run: Run, claimed: Collection[str]
+) -> Iterator[tuple[Witness, Witness]]:
+    """Each witness with its final form, then any lookalike that shows another fault, while there is time."""
     deadline = time.monotonic() + _ALL_SHRINKING_SECONDS
-    for witness in witnesses:
-        if time.monotonic() > deadline:
-            return
+    trace = partial(traced, run=run, interleaves="interleaving" in claimed)
+
+    def final(witness: Witness) -> Witness:
         own_deadline = min(deadline, time.monotonic() + _SHRINK_SECONDS)
         minimal = _minimal(witness, run, own_deadline)
-        has_time = time.monotonic() < own_deadline
-        yield traced(minimal, run, interleaves="interleaving" in claimed) if has_time else minimal
+        return trace(minimal) if time.monotonic() < own_deadline else minimal
+
+    shown: list[Witness] = []
+    for witness in witnesses:
+        if time.monotonic() < deadline:
+            shown.append(final(witness))
+            yield witness, shown[-1]
+    taken = {witness.variety for witness in witnesses}
+    for witness in witnesses:
+        for other, for_its_op in lookalikes(witness, candidates):
+            if time.monotonic() < deadline and other.variety not in taken:
+                taken.add(other.variety)
+                minimal = final(other)
+                if minimal.recurs and adds_something(minimal, shown, for_its_op=for_its_op):
+                    shown.append(minimal)
+                    yield other, minimal
 
 
 def _minimal(witness: Witness, run: Run, deadline: float) -> Witness:
@@ -60,7 +62,7 @@ def _minimal(witness: Witness, run: Run, deadline: float) -> Witness:
         result = run(smaller)
         found = replace(witness, case=smaller, violations=result.violations, recurs=True)
         # A case that slid over to another fault of the clause would hide its own.
-        if clause not in result.violations or not repeats(witness, found):
+        if clause not in result.violations or not _shows_the_same(witness, found):
             return replace(result, violations={})
         smallest = found
         return result
@@ -81,3 +83,8 @@ def _minimal(witness: Witness, run: Run, deadline: float) -> Witness:
             effort, deadline
         )
     return smallest
+
+
+def _shows_the_same(witness: Witness, smaller: Witness) -> bool:
+    keeps_its_op = not witness.is_lookalike or smaller.op == witness.op
+    return keeps_its_op and repeats(witness, smaller)

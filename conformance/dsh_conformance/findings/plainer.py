@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from string import ascii_lowercase, punctuation, whitespace
+from string import ascii_lowercase, punctuation
 from typing import Any, cast
 
 from dsh_conformance.findings.witnesses import Trigger, Witness
@@ -13,7 +13,7 @@ from dsh_fixtures.cases import Call, Case, calls_during
 
 _TICK_MS = 20
 """The clock of Windows ticks every 16 ms."""
-_PUNCTUATION = f"[{re.escape(punctuation + whitespace)}]"
+_PUNCTUATION = f"[{re.escape(punctuation)}]"
 _TEXTS = ("text", "match", "matches")
 
 
@@ -107,5 +107,6 @@ WITHOUT: dict[Trigger, Callable[[Witness], Case]] = {
     Trigger.LONG_SEARCH: _with_short_search,
     Trigger.NOT_ASCII: lambda witness: _respelled(witness.case, _TEXTS, r"[^ -~\t\n\r]", _as_letters),
     Trigger.PUNCTUATION: lambda witness: _respelled(witness.case, _TEXTS, _PUNCTUATION, _as_letters),
+    Trigger.SPACES: lambda witness: _respelled(witness.case, _TEXTS, r"[ \t\n\r]", _as_letters),
     Trigger.CAPITALS: lambda witness: _respelled(witness.case, _TEXTS, r"[A-Z]", str.lower),
 }

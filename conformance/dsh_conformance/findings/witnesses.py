@@ -1,15 +1,15 @@
-"""Keeps, of all the cases that break a clause, the smallest for each way in which it is broken."""
+"""A witness is a case that breaks a clause, with what is known of the fault behind it."""
 
-import json
-from collections import defaultdict
+import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from dsh_conformance.findings.ways import Way, way_of
 from dsh_conformance.oracle.judgement import Violation
-from dsh_conformance.runner.needs import is_storage_case
-from dsh_fixtures.cases import Call, Case, walk
+from dsh_conformance.oracle.model.values import member
+from dsh_fixtures.cases import Call, Case
 from dsh_fixtures.clause_ids import ClauseId
 
 
@@ -21,14 +21,24 @@ class Trigger(StrEnum):
     LAYERS = "several layers"
     LONG_SEARCH = "a long search text"
     NOT_ASCII = "text outside printable ASCII"
-    PUNCTUATION = "punctuation or spaces"
+    PUNCTUATION = "punctuation"
+    SPACES = "spaces"
     CAPITALS = "capital letters"
+
+
+class Variety(NamedTuple):
+    """A way, with the kinds of operation and of text in which it shows."""
+
+    way: Way
+    op: str
+    text: str
+
+
+_KINDS_OF_TEXT = {"long": r"(?s).{60}", "not ASCII": r"[^ -~\t\n\r]", "punctuation": r"[^a-zA-Z0-9\s]"}
 
 
 @dataclass(frozen=True)
 class Witness:
-    """A case that breaks a clause."""
-
     clause: ClauseId
     case: Case
     violations: dict[ClauseId, Violation]
@@ -37,6 +47,8 @@ class Witness:
     """Whether the case broke the clause again when it was run by itself, once that has been tried."""
     ops: frozenset[str] = frozenset()
     """The kinds of call at which the run saw the clause broken in this way."""
+    is_lookalike: bool = False
+    """Whether an earlier witness breaks the clause in the same words."""
     root: Witness | None = None
     """The violation that this one has been traced to, in the plainest case that shows it."""
     triggers: frozenset[Trigger] | None = None
@@ -58,7 +70,9 @@ class Witness:
 
     @property
     def op(self) -> str:
-        return self.call["op"].partition(".")[0]
+        """The kind of that call. Stores mostly have one piece of code for all inserts."""
+        op = self.call["op"].partition(".")[0]
+        return "add" if op in ("seed", "importEnvelope") else op
 
     @property
     def up_to_fault(self) -> Case:
@@ -70,46 +84,22 @@ class Witness:
     def way(self) -> Way:
         return way_of(self.clause, self.violation)
 
+    @cached_property
+    def variety(self) -> Variety:
+        given = self.call.get("input")
+        text = member(given, "matches") or member(given, "match") or member(given, "text") or ""
+        text = " ".join(map(str, text)) if isinstance(text, list) else str(text)
+        kind = next((kind for kind, pattern in _KINDS_OF_TEXT.items() if re.search(pattern, text)), "")
+        return Variety(self.way, self.op, kind)
+
     @property
     def clear_triggers(self) -> frozenset[Trigger]:
         """A case may need several writers or layers only to keep its entries apart."""
         return (self.triggers or frozenset()) - {Trigger.WRITERS, Trigger.LAYERS}
 
+    def shares_a_trigger(self, other: Witness) -> bool:
+        return bool(self.triggers and other.triggers and self.triggers & other.triggers)
+
     def others(self) -> list[Witness]:
         """The same case, as a witness for each other clause that it breaks."""
         return [replace(self, clause=clause) for clause in self.violations if clause != self.clause]
-
-
-def _bother(case: Case) -> int:
-    """A storage case is slow to replay however short it is, and a lone kill needs luck as well."""
-    if is_storage_case(case):
-        return 1000
-    return 2000 if any(call["op"] == "kill" for call in case["calls"]) else 0
-
-
-class Witnesses:
-    """The order in which cases are added makes no difference, since xdist gives them in any."""
-
-    def __init__(self) -> None:
-        self._smallest: dict[Way, tuple[tuple[int, int, str], Witness]] = {}
-        self._ops: defaultdict[Way, set[str]] = defaultdict(set)
-
-    def add(self, case: Case, violations: dict[ClauseId, Violation]) -> None:
-        for clause in violations:
-            witness = Witness(clause, case, violations)
-            way = witness.way
-            self._ops[way].add(witness.op)
-            calls = witness.up_to_fault["calls"]
-            best, length = self._smallest.get(way), sum(1 for _ in walk(calls)) + _bother(case)
-            if best is None or length <= best[0][0]:
-                # A case aimed at the clause shows it more plainly than one that met it on the way.
-                detour = 0 if clause in case.get("clauses", ()) else 500
-                # So does one that breaks nothing else.
-                clutter = detour + 200 * len(violations)
-                size = (length, len(json.dumps(calls)) + clutter, case["id"])
-                if best is None or size < best[0]:
-                    self._smallest[way] = size, witness
-
-    def smallest_first(self) -> list[Witness]:
-        ranked = sorted(self._smallest.values(), key=lambda pair: (pair[0], pair[1].clause))
-        return [replace(witness, ops=frozenset(self._ops[witness.way])) for _, witness in ranked]

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from dsh_conformance.findings.selection import Witnesses
 from dsh_conformance.findings.ways import Way, way_of
-from dsh_conformance.findings.witnesses import Witness, Witnesses
+from dsh_conformance.findings.witnesses import Witness
 from dsh_conformance.jobs.crowd import Crowd
 from dsh_conformance.jobs.growth import Growth
 from dsh_conformance.jobs.round import Round
