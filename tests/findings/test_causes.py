@@ -12,7 +12,7 @@ from dsh_conformance.session import Session
 from dsh_conformance.tally import Tally
 from dsh_conformance.target import open_link
 from dsh_fixtures.data import bundled
-from dsh_fixtures.ledger import CLAUSES
+from dsh_fixtures.ledger import CLAUSES, SPOILS, TOPICS
 from dsh_reports import validation
 from tests.variants.catalogue import FAULTY
 from tests.variants.kit import Variant, factory, with_faults
@@ -239,6 +239,11 @@ def test_the_order_in_which_results_arrive_makes_no_difference():
     assert outcomes[1:] == outcomes[:-1]
 
 
-def test_the_ledger_gives_severities_only_to_clauses_that_exist():
-    listed = [clause for clauses in bundled("ledger.json")["severities"].values() for clause in clauses]
+@pytest.mark.parametrize("table", ["severities", "topics"])
+def test_the_ledger_lists_only_clauses_that_exist_and_each_once(table):
+    listed = [clause for clauses in bundled("ledger.json")[table].values() for clause in clauses]
     assert len(listed) == len(set(listed) & set(CLAUSES))
+
+
+def test_what_spoils_and_what_is_spoiled_are_topics_or_clauses():
+    assert {*SPOILS, *(name for names in SPOILS.values() for name in names)} <= {*TOPICS, *CLAUSES}

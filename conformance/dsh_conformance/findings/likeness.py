@@ -4,16 +4,16 @@ from dsh_conformance.findings.topics import topic
 from dsh_conformance.findings.witnesses import Trigger, Witness
 from dsh_conformance.oracle.wording import NO_CODE
 from dsh_conformance.runner.needs import condition_in, is_interrupted
-from dsh_fixtures.ledger import CLAUSES, ERROR_CODES
+from dsh_fixtures.ledger import ERROR_CODES, TOPICS
 
 _ONE_PLACE = ("codes", "converter")
 """Topics that a store has one piece of code for, whatever the call."""
 # A text that is mishandled can also make the call throw, or be counted wrongly.
 _ONE_SLIP = (
-    {"targets", "shape.result"},
-    {"hits", "shape.result"},
+    {"targets", "result"},
+    {"hits", "result"},
     {"text", "budget"},
-    {"budget", "budget.report"},
+    {"budget", "use"},
 )
 
 
@@ -41,7 +41,7 @@ def are_one_fault(first: Witness, second: Witness) -> bool:
 
 def _are_in_one_place(first: Witness, second: Witness) -> bool:
     """Whether two roots of one topic meet in an operation or a trigger. In a lone clause that says little."""
-    if topic(first) in CLAUSES or condition_in(first.case) != condition_in(second.case):
+    if len(TOPICS.get(topic(first), ())) < 2 or condition_in(first.case) != condition_in(second.case):
         return False
     return bool(first.ops & second.ops) or first.shares_a_trigger(second)
 

@@ -54,7 +54,7 @@ def _when_watched(witness: Witness, run: Run) -> Witness:
 
 def _is_about_entries(witness: Witness) -> bool:
     clause = witness.clause
-    return CLAUSES[clause].level == "MUST" and (depends_on_order(clause) or clause == "store.reopen")
+    return CLAUSES[clause].level == "MUST" and (depends_on_order(clause) or topic(witness) == "reopen")
 
 
 def _root(witness: Witness, run: Run, seen: frozenset[ClauseId]) -> Witness:
