@@ -122,7 +122,7 @@ def with_passing_breakdown(again: CaseResult, case: Case, breakdown: Breakdown, 
     crashed = breakdown.party == "store" and not breakdown.timed_out
     result = unanswered(case, breakdown, event, blames_store=crashed)
     if again.violations:
-        result.judged, result.case = True, case
+        result.judged, result.case = True, again.case
         result.violations = again.violations | result.violations
         result.tested = list({*again.tested, *result.tested})
     return result
