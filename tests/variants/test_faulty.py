@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from dsh_adapters.base import Settings
+from dsh_conformance.findings.ways import way_of
 from dsh_conformance.generate.storage.interruptions import full_disk_cases
 from dsh_conformance.generate.storage.kills import kill_case
 from dsh_conformance.options import DEFAULT_SEED
@@ -69,7 +70,9 @@ def test_fault_is_caught_under_its_clause_by_a_case_that_shows_the_mend(name, so
         run = partial(run_case, link, javascript=False)
         result = next((result for result in map(run, cases) if clause in result.violations), None)
         assert result, "no case caught it"
-        shrinker = Shrinker(run, clause, result.case, result.violations[clause])
+        violation = result.violations[clause]
+        keeps_pauses = way_of(clause, violation).is_about_times
+        shrinker = Shrinker(run, clause, result.case, violation, keeps_pauses=keeps_pauses)
         shrinker.shrink(0 if result.problem else 12, math.inf)
     # A case that puts the clause to the test on a mended store shows the mend, and not just another path.
     assert clause in run_case(sound, shrinker.case, javascript=False).tested

@@ -9,7 +9,6 @@ from dsh_conformance.findings import plainer
 from dsh_conformance.findings.likeness import repeats
 from dsh_conformance.findings.lookalikes import adds_something, lookalikes
 from dsh_conformance.findings.roots import Run, traced
-from dsh_conformance.findings.ways import TIMES
 from dsh_conformance.findings.witnesses import Witness
 from dsh_conformance.runner.link import weight
 from dsh_conformance.runner.needs import is_interrupted, is_storage_case, needs
@@ -70,7 +69,7 @@ def _minimal(witness: Witness, run: Run, deadline: float) -> Witness:
     # Each try of such a case is slow, so it only loses the calls after its fault.
     if is_interrupted(case) and run_smaller(as_finding(witness.up_to_fault)).violations:
         return smallest
-    is_about_times = not witness.way.fields.isdisjoint(TIMES)
+    is_about_times = witness.way.is_about_times
     if is_about_times and not is_storage_case(case) and run_smaller(plainer.paused(witness)).violations:
         case = smallest.case
     elif not any(clause in run(case).violations for _ in range(_SECOND_TRIES)):

@@ -3,7 +3,6 @@
 import re
 
 from dsh_conformance.findings.severity import rank
-from dsh_conformance.findings.ways import TIMES
 from dsh_conformance.findings.witnesses import Witness
 from dsh_conformance.oracle.wording import NO_CODE
 from dsh_fixtures.ledger import ERROR_CODES, SPOILS, TOPICS
@@ -37,7 +36,7 @@ def can_spoil(cause: Witness, symptom: Witness) -> bool:
     """Whether a fault behind the first violation could by itself bring about the second."""
     if cause.way.expected.startswith("INVALID_INPUT") and cause.way.actual == "success":
         return "meets the schema's" in symptom.way.expected and cause.violation.step == symptom.violation.step
-    if topic(cause) == "time" and not symptom.way.fields.isdisjoint(TIMES):
+    if topic(cause) == "time" and symptom.way.is_about_times:
         return True
     if cause.way.fields & symptom.way.fields:
         return cause.violation.step == symptom.violation.step and rank(cause) < rank(symptom)

@@ -28,7 +28,7 @@ _PARTICULARS = re.compile(
 _NAME = re.compile(rf'"(\w+)":|{_STRING}|(\w+)')
 # Nearly every complaint names one of the others.
 _TELLING_FIELDS = frozenset(fields_of("entry")) - {"id", "track", "scope", "text"}
-TIMES = ("createdAt", "updatedAt", "lastRecalled")
+_TIMES = ("createdAt", "updatedAt", "lastRecalled")
 
 
 class Way(NamedTuple):
@@ -39,6 +39,10 @@ class Way(NamedTuple):
     actual: str
     fields: frozenset[str]
     """Those of an entry that the words name."""
+
+    @property
+    def is_about_times(self) -> bool:
+        return not self.fields.isdisjoint(_TIMES)
 
 
 def way_of(clause: ClauseId, violation: Violation) -> Way:

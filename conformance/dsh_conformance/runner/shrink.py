@@ -91,7 +91,7 @@ class Shrinker:
         case: Case,
         violation: Violation,
         *,
-        keeps_pauses: bool = False,
+        keeps_pauses: bool,
     ) -> None:
         self._run, self._clause, self._keeps_pauses = run, clause, keeps_pauses
         self.case, self.violation = as_finding(case), violation
